@@ -1,0 +1,1 @@
+"""The `hpl` command: argument parsing and printing only."""

@@ -1,0 +1,37 @@
+"""The entry point, and the one place where an error becomes a message and an exit code."""
+
+import os
+import sys
+from importlib import import_module
+from pkgutil import iter_modules
+
+import click
+
+from hpl_ros.cli import commands
+from hpl_ros.errors import HplError
+
+INTERRUPTED = 130
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="hpl_ros")
+def hpl() -> None:
+    """Tune a robot's controller by picking the better of two performances."""
+
+
+for _module in iter_modules(commands.__path__):
+    hpl.add_command(import_module(f"{commands.__name__}.{_module.name}").command)
+
+
+def main() -> None:
+    # The matrices are small: BLAS threads only slow them, and make sums depend on the core count.
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    try:
+        sys.exit(hpl.main(prog_name="hpl", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.Abort:
+        sys.exit(INTERRUPTED)
+    except (HplError, OSError) as error:
+        sys.exit(f"error: {error}")

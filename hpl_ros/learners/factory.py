@@ -1,0 +1,79 @@
+"""Choosing a learner by name."""
+
+import inspect
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hpl_ros.errors import InvalidInput, choices
+from hpl_ros.learners.plugin import PluginLearner
+from hpl_ros.learners.protocol import Feasible, Learner, Preview, Search
+from hpl_ros.plugins import is_plugin
+
+LEARNERS = ("auto", "gaussian", "taste", "sweep", "bisection")
+LARGEST_TASTE_DIMENSION = 100
+
+
+def make_learner(
+    name: str = "auto",
+    *,
+    start: ArrayLike,
+    bounds: tuple[ArrayLike, ArrayLike] | None = None,
+    seed: int = 0,
+    radius: float | None = None,
+    budget: int | None = None,
+    preview: Preview | None = None,
+    feasible: Feasible | None = None,
+    **options: Any,
+) -> Learner:
+    """Return a shipped learner, or the user's own `FILE.py:CLASS`.
+
+    One of `bounds` and `radius` is needed. `Search` describes the arguments, and `options` go to
+    the learner itself.
+    """
+    x0 = np.array(start, dtype=float, ndmin=1)
+    if x0.ndim != 1 or not x0.size or not np.isfinite(x0).all():
+        raise InvalidInput(f"start must be a vector of finite numbers; its shape is {x0.shape}.")
+    try:
+        low, high = (np.full(x0.shape, b, dtype=float) for b in bounds or (-np.inf, np.inf))
+    except ValueError:
+        raise InvalidInput(f"bounds must be (low, high), each of {x0.size} numbers.") from None
+    if not np.all((low <= x0) & (x0 <= high) & (low < high)):
+        raise InvalidInput("bounds must have low < high, with start between them, in every entry.")
+    if radius is None:
+        # The root mean square distance from the start to a uniform point of the box.
+        with np.errstate(invalid="ignore"):
+            radius = float(np.sqrt(np.sum((high - low) ** 2 / 12 + ((high + low) / 2 - x0) ** 2)))
+    if not 0 < radius < np.inf:
+        raise InvalidInput("A learner needs finite bounds=(low, high), or a positive radius.")
+    if seed < 0 or (budget is not None and budget < 1):
+        raise InvalidInput("seed must be 0 or more, and budget 1 or more.")
+    search = Search(x0, low, high, radius, seed, budget, preview, feasible)
+    if is_plugin(name):
+        return PluginLearner(name, search, **options)
+    return _shipped(chosen_learner(name, x0.size), search, options)
+
+
+def chosen_learner(name: str, dimension: int) -> str:
+    """Return the learner that a name means in this many dimensions."""
+    if name != "auto":
+        return name
+    if dimension == 1:
+        return "bisection"
+    return "taste" if dimension <= LARGEST_TASTE_DIMENSION else "sweep"
+
+
+def _shipped(name: str, search: Search, options: dict[str, Any]) -> Learner:
+    if name not in LEARNERS:
+        raise InvalidInput(f"There is no learner '{name}'. {choices(name, LEARNERS)}")
+    # Only the chosen one is imported: SciPy alone takes longer to load than a short search runs.
+    module = import_module(f"hpl_ros.learners.{name}")
+    kind: Callable[..., Learner] = getattr(module, f"{name.title()}Learner")
+    known = list(inspect.signature(kind).parameters)[1:]
+    for option in options.keys() - known:
+        hint = choices(option, known) if known else "It takes none."
+        raise InvalidInput(f"The {name} learner has no option '{option}'. {hint}")
+    return kind(search, **options)

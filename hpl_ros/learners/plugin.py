@@ -1,0 +1,42 @@
+"""A user's own learner, whose mistakes are reported as its own."""
+
+from typing import Any
+
+from hpl_ros.arrays import Vector
+from hpl_ros.learners.protocol import Answer, Learner, Pair, Performances, Search
+from hpl_ros.performance import Performance
+from hpl_ros.plugins import blamed_on, load_plugin
+
+
+class PluginLearner:
+    """Builds `FILE.py:CLASS` as `CLASS(search, **options)`, and checks what it returns."""
+
+    def __init__(self, name: str, search: Search, **options: Any) -> None:
+        self._name = name
+        self._search = search
+        with blamed_on(name):
+            self._learner: Learner = load_plugin(name)(search, **options)
+
+    def ask(self) -> Pair:
+        with blamed_on(self._name):
+            pair = self._learner.ask()
+            return Pair(self._search.vector(pair.a), self._search.vector(pair.b))
+
+    def tell(
+        self,
+        pair: Pair,
+        answer: Answer,
+        performances: Performances | None = None,
+        accuracy: float | None = None,
+    ) -> None:
+        pair = self._search.told(pair, answer, accuracy)
+        with blamed_on(self._name):
+            self._learner.tell(pair, answer, performances=performances, accuracy=accuracy)
+
+    def observe(self, x: Vector, performance: Performance) -> None:
+        with blamed_on(self._name):
+            self._learner.observe(x, performance)
+
+    def best(self) -> Vector:
+        with blamed_on(self._name):
+            return self._search.vector(self._learner.best())

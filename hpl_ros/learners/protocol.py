@@ -1,0 +1,120 @@
+"""What every learner is given, and what it must do."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hpl_ros.arrays import Mask, Matrix, Vector
+from hpl_ros.errors import InvalidInput, choices
+from hpl_ros.performance import Performance
+
+Answer = Literal["a", "b", "tie", "both_bad", "skip"]
+ANSWERS: tuple[Answer, ...] = get_args(Answer)
+
+Preview = Callable[[Matrix], Sequence[Performance | None]]
+Feasible = Callable[[Matrix], Mask]
+Performances = tuple[Performance, Performance]
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """Two candidates, as vectors."""
+
+    a: Vector
+    b: Vector
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "a", np.asarray(self.a, dtype=float))
+        object.__setattr__(self, "b", np.asarray(self.b, dtype=float))
+
+
+class Learner(Protocol):
+    """Ask and tell over plain vectors.
+
+    `ask` and `best` change nothing, and depend only on the seed and on what has been told.
+    `tell` accepts pairs that the learner did not propose, and `copy.deepcopy` gives an
+    independent learner. Resume, undo and warm starts are all replays that rest on these rules.
+    """
+
+    def ask(self) -> Pair:
+        """Return the pair to judge next. Both candidates are allowed by the search."""
+
+    def tell(
+        self,
+        pair: Pair,
+        answer: Answer,
+        performances: Performances | None = None,
+        accuracy: float | None = None,
+    ) -> None:
+        """Take an answer, with what was measured and how often this judge is right, if known."""
+
+    def observe(self, x: Vector, performance: Performance) -> None:
+        """Take a performance from outside any judgment, such as an abort."""
+
+    def best(self) -> Vector:
+        """Return the candidate to recommend now."""
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """All that a learner may know before the first answer.
+
+    Attributes:
+        start: (d,) the candidate in use today.
+        low, high: (d,) bounds, infinite if none were given.
+        radius: roughly how far from `start` the best may lie, as a Euclidean distance.
+        seed: the source of every random draw.
+        budget: how many judgments to plan for, if known.
+        preview: predicts the performance of each row of an (n, d) array; None for an unsafe row.
+        feasible: the cheap form of `preview`, one boolean a row.
+    """
+
+    start: Vector
+    low: Vector
+    high: Vector
+    radius: float
+    seed: int = 0
+    budget: int | None = None
+    preview: Preview | None = None
+    feasible: Feasible | None = None
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Search":
+        # Nothing here changes, and a preview may hold a simulator that cannot be copied.
+        return self
+
+    @property
+    def dimension(self) -> int:
+        return len(self.start)
+
+    def clip(self, xs: Matrix) -> Matrix:
+        """Return the nearest candidates within the bounds."""
+        return np.minimum(np.maximum(xs, self.low), self.high)
+
+    def allows(self, xs: Matrix) -> Mask:
+        """Return which rows are safe to perform, by the cheapest test that was given."""
+        if self.feasible is not None:
+            return np.asarray(self.feasible(xs), dtype=bool)
+        if self.preview is not None:
+            return np.array([run is not None and not run.aborted for run in self.preview(xs)])
+        return np.ones(len(xs), dtype=bool)
+
+    def vector(self, x: ArrayLike) -> Vector:
+        """Return a private copy of a caller's candidate, or say what is wrong with it."""
+        vector = np.array(x, dtype=float)
+        if vector.shape != self.start.shape or not np.isfinite(vector).all():
+            raise InvalidInput(
+                f"A candidate must be {self.dimension} finite numbers, like the start; "
+                f"this one has shape {vector.shape}, or is not finite."
+            )
+        return vector
+
+    def told(self, pair: Pair, answer: str, accuracy: float | None) -> Pair:
+        """Check the arguments of `tell`, and return a private copy of the pair."""
+        if answer not in ANSWERS:
+            raise InvalidInput(f"{answer!r} is not an answer. {choices(str(answer), ANSWERS)}")
+        if accuracy is not None and not 0 <= accuracy <= 1:
+            raise InvalidInput(f"accuracy is a chance, from 0 to 1, not {accuracy}.")
+        return Pair(self.vector(pair.a), self.vector(pair.b))

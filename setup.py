@@ -1,0 +1,58 @@
+"""Package metadata. It stays out of pyproject.toml, whose [project] table breaks colcon."""
+
+from glob import glob
+
+from setuptools import find_packages, setup
+
+ROS_WHEELS = [
+    "ros-rclpy[fastrtps]",
+    "ros-diagnostic-msgs",
+    "ros-sensor-msgs",
+    "ros-std-msgs",
+    "ros-std-srvs",
+    "ros-trajectory-msgs",
+]
+
+setup(
+    name="hpl_ros",
+    version="0.1.0",
+    description="Tune a robot's controller from an operator's preferences, on ROS 2.",
+    license="Apache-2.0",
+    packages=find_packages(include=["hpl_ros*"]),
+    package_data={"": ["py.typed", "templates/*"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/hpl_ros"]),
+        ("share/hpl_ros", ["package.xml"]),
+        ("share/hpl_ros/config", glob("config/*.*")),
+        ("share/hpl_ros/launch", glob("launch/*.launch.py")),
+        ("share/hpl_ros/urdf", glob("urdf/*.urdf")),
+    ],
+    python_requires=">=3.10",
+    install_requires=[
+        "click>=8.0",
+        "control>=0.9",
+        "defusedxml",
+        "jinja2>=3.0",
+        "joblib",
+        "matplotlib>=3.5",
+        "numpy>=1.21",
+        "pybullet>=3.2",
+        "pycollada",
+        "pydantic>=1.8",
+        "PyQt5>=5.15",
+        "pyqtgraph>=0.12",
+        "rich>=11",
+        "rosbags",
+        "ruamel.yaml>=0.17",
+        "scipy>=1.8",
+        "trimesh",
+        "xacro",
+    ],
+    extras_require={
+        "standalone": ROS_WHEELS,
+        "cluster": ["distributed"],
+        "test": ["hypothesis", "psutil", "pytest<9", "pytest-qt"],
+    },
+    entry_points={"console_scripts": ["hpl = hpl_ros.cli.main:main"]},
+    zip_safe=False,
+)
