@@ -1,0 +1,157 @@
+"""Two Gaussian guesses about a centre, which moves to the winner while the spread decays.
+
+After Brian Beckman, "How Many Human Preferences for Optimal Control?" (Wolfram Community, 2023).
+"""
+
+from functools import lru_cache
+from math import exp
+
+import numpy as np
+
+from hpl_ros.arrays import Matrix, Vector
+from hpl_ros.errors import InvalidInput
+from hpl_ros.learners.evidence import both_failed, preference, pull
+from hpl_ros.learners.protocol import Answer, Pair, Performances, Search
+from hpl_ros.performance import Performance
+from hpl_ros.seeds import stream
+
+# At distance r from the best of a round bowl in d dimensions, the best spread is SPREAD r / d
+# and log r then falls by RATE / d a judgment. Each is keyed by whether the pair is mirrored.
+# The rates are under the ideal 0.51 and 0.16, since a spread that outruns r never recovers.
+SPREAD = {True: 0.8, False: 0.56}
+RATE = {True: 0.3, False: 0.13}
+# However long the budget, the default decay shrinks the spread by no more than this in all.
+LARGEST_SHRINK = 1000.0
+ORTHOGONAL_DRAWS = 32
+REDRAWS, BATCH, REDRAW_SHRINK = 12, 4, 0.6
+FAILURE_SHRINK = 0.8
+FOREIGN_ACCURACY = 0.9
+
+
+class GaussianLearner:
+    """Draws a pair from N(y, s^2 I), moves y to the winner, and multiplies s by the decay.
+
+    `spread=1.0, mirrored=False` and a `decay` give the published search exactly.
+
+    Args:
+        decay: D, from 0 to 1. By default it suits the dimension and the budget.
+        spread: the first s, in each coordinate. By default it suits the radius and the dimension.
+        mirrored: ask about y + z against y - z, with successive z at right angles. This needs
+            about a third as many judgments as independent guesses.
+    """
+
+    def __init__(
+        self,
+        search: Search,
+        decay: float | None = None,
+        spread: float | None = None,
+        mirrored: bool = True,
+    ) -> None:
+        if decay is None:
+            decay = exp(-RATE[mirrored] / search.dimension)
+            if search.budget is not None:
+                decay = max(decay, LARGEST_SHRINK ** (-1 / search.budget))
+        if spread is None:
+            spread = SPREAD[mirrored] * search.radius / search.dimension
+        if not 0 < decay <= 1 or not 0 < spread < np.inf:
+            raise InvalidInput(
+                f"decay must be above 0 and at most 1, and spread above 0; got {decay}, {spread}."
+            )
+        self.spread = spread
+        self._search = search
+        self._decay = decay
+        self._mirrored = mirrored
+        self._centre = self._previous = search.start
+        self._draws = 0
+        self._asked: Matrix | None = None
+
+    def ask(self) -> Pair:
+        return Pair(*self._pair().copy())
+
+    def tell(
+        self,
+        pair: Pair,
+        answer: Answer,
+        performances: Performances | None = None,
+        accuracy: float | None = None,
+    ) -> None:
+        pair = self._search.told(pair, answer, accuracy)
+        side = preference(answer, performances, accuracy)
+        winner, loser = (pair.a, pair.b) if side >= 0 else (pair.b, pair.a)
+        asked = self._pair()
+        own = all((asked == x).all(axis=1).any() for x in (winner, loser))
+        if own and side:
+            self._previous, self._centre = self._centre, winner
+            self.spread *= self._decay
+        elif own and both_failed(answer, performances):
+            self.spread *= FAILURE_SHRINK
+        elif side:
+            self._lean(winner, loser)
+        for x, performance in zip((pair.a, pair.b), performances or (), strict=False):
+            if performance.aborted:
+                self._retreat_from(x)
+        self._next()
+
+    def observe(self, x: Vector, performance: Performance) -> None:
+        x = self._search.vector(x)
+        if performance.aborted:
+            self._lean(self._centre, x)
+            self._retreat_from(x)
+            self._next()
+
+    def best(self) -> Vector:
+        return self._centre.copy()
+
+    def _next(self) -> None:
+        self._draws += 1
+        self._asked = None
+
+    def _retreat_from(self, x: Vector) -> None:
+        if np.array_equal(x, self._centre):
+            self._centre, self._previous = self._previous, self._search.start
+
+    def _lean(self, winner: Vector, loser: Vector) -> None:
+        """Learn from a pair drawn elsewhere, whose winner may be far worse than the centre."""
+        gap = float(np.linalg.norm(winner - loser))
+        doubt = self.spread * self._search.dimension**0.5 / SPREAD[self._mirrored]
+        if not gap or not doubt:
+            return
+        towards = (winner - loser) / gap
+        lead = float(towards @ (self._centre - (winner + loser) / 2)) / doubt
+        moved = self._search.clip(self._centre + doubt * pull(lead, FOREIGN_ACCURACY) * towards)
+        if self._search.allows(moved[None])[0]:
+            self._previous, self._centre = self._centre, moved
+
+    def _pair(self) -> Matrix:
+        if self._asked is None:
+            self._asked = self._draw()
+        return self._asked
+
+    def _draw(self) -> Matrix:
+        """Return two allowed guesses, redrawing ever nearer the centre for any that is not."""
+        search = self._search
+        random = stream(search.seed, "gaussian", self._draws)
+        if self._mirrored:
+            block, row = divmod(self._draws, min(search.dimension, ORTHOGONAL_DRAWS))
+            steps = np.outer([1, -1], _orthogonal_draws(search.seed, search.dimension, block)[row])
+        else:
+            steps = random.standard_normal((2, search.dimension))
+        allowed: list[Vector] = []
+        for attempt in range(REDRAWS):
+            guesses = search.clip(self._centre + self.spread * steps)
+            for guess in guesses[search.allows(guesses)]:
+                # Clipping can send two guesses to the same corner.
+                if not any(np.array_equal(guess, other) for other in allowed):
+                    allowed.append(guess)
+            if len(allowed) >= 2:
+                break
+            steps = REDRAW_SHRINK**attempt * random.standard_normal((BATCH, search.dimension))
+        return np.array([*allowed, self._centre, self._centre][:2])
+
+
+@lru_cache(maxsize=4)
+def _orthogonal_draws(seed: int, dimension: int, block: int) -> Matrix:
+    """Return rows at right angles, each as long as a typical standard Gaussian vector."""
+    shape = dimension, min(dimension, ORTHOGONAL_DRAWS)
+    basis, _ = np.linalg.qr(stream(seed, "gaussian block", block).standard_normal(shape))
+    return np.ascontiguousarray(basis.T * dimension**0.5)
