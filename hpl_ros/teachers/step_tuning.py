@@ -1,0 +1,47 @@
+"""An optimiser as its own teacher: sign changes of the gradient tune the size of its step."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hpl_ros.arrays import Vector
+from hpl_ros.teachers.maps import ParameterMap
+from hpl_ros.teachers.walk import Walk
+
+
+def sign_advice(before: ArrayLike, after: ArrayLike) -> bool | None:
+    """Return whether to raise the step, from two successive gradients.
+
+    Gradients that agree mean that the step fell short, and opposed ones that it overshot.
+    A zero dot product gives no advice: None.
+    """
+    agreement = float(np.vdot(before, after))
+    return None if agreement == 0 else agreement > 0
+
+
+def tuned_descent(
+    cost: Callable[[Vector], float],
+    gradient: Callable[[Vector], Vector],
+    start: Vector,
+    steps: ParameterMap,
+    walk: Walk,
+) -> Iterator[tuple[Vector, Walk]]:
+    """Yield v and the walk after each step of v <- v - mu g(v), for ever.
+
+    The walk chooses mu = steps.value(walk.estimate). On a quadratic it settles at Newton's step
+    with no second derivative. A step that raises the cost is not taken, and counts as too long.
+    """
+    v, level, slope = start, cost(start), gradient(start)
+    while True:
+        trial = v - steps.value(walk.estimate) * slope
+        trial_level = cost(trial)
+        advice: bool | None = False
+        if math.isfinite(trial_level) and trial_level <= level:
+            trial_slope = gradient(trial)
+            advice = sign_advice(slope, trial_slope)
+            v, level, slope = trial, trial_level, trial_slope
+        if advice is not None:
+            walk = walk.step(advice)
+        yield v, walk
