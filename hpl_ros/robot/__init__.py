@@ -1,0 +1,1 @@
+"""The robot: its task, model, simulator, manoeuvre, gain spaces, screening and supervision."""

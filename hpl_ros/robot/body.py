@@ -1,0 +1,203 @@
+"""The robot as a task describes it: names, limits, drives and equations of motion."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf
+
+import numpy as np
+
+from hpl_ros.arrays import Mask, Matrix, Vector
+from hpl_ros.errors import InvalidInput
+from hpl_ros.robot.bullet import World
+from hpl_ros.robot.limits import Limits
+from hpl_ros.robot.model import Dynamics, LinearModel, LinearSystem, Mechanism, linearise
+from hpl_ros.robot.spec import MOST_STATES, RobotSpec, TaskSpec, indices, matrix, per_joint
+from hpl_ros.robot.urdf import Joint, for_physics, moving_joints
+
+UNITS = {"revolute": ("rad", "N m"), "continuous": ("rad", "N m"), "prismatic": ("m", "N")}
+
+
+@dataclass(frozen=True, eq=False)
+class Drive:
+    """effort = gain * (command beyond the dead band), after a delay and a first-order lag.
+
+    Attributes:
+        spread: (inputs, actuators) each actuator's gain, in the row of the input that it drives.
+        dead_band: (actuators,) in the command's units.
+        friction: (inputs,) Coulomb friction.
+        delay: in periods.
+        uptake: the share of a change in command that gets through the lag in one period.
+    """
+
+    spread: Matrix
+    dead_band: Vector
+    friction: Vector
+    delay: int
+    uptake: float
+
+
+@dataclass(frozen=True, eq=False)
+class Sensors:
+    """How the controller comes by the state.
+
+    Attributes:
+        noise: (states,) standard deviations.
+        resolution: (joints,) one count of the encoder, or 0.
+        differenced: whether velocities are differences of positions.
+        uptake: the share of a change in velocity that gets through the filter in one period.
+    """
+
+    noise: Vector
+    resolution: Vector
+    differenced: bool
+    uptake: float
+
+
+class Body:
+    """A task file's robot, with every name resolved and every number checked.
+
+    Attributes:
+        joints: the names of the positions, which come first in the state.
+        states, actuators: the names of K's columns and rows.
+        inputs: whatever can be driven or pushed: a URDF's joints, or B's columns.
+        driven: each actuator's place among the inputs.
+        dt: the control period, in seconds.
+    """
+
+    def __init__(self, spec: TaskSpec, urdf: str | None) -> None:
+        self._spec, self._urdf = spec, urdf
+        self.dt = 1 / spec.robot.rate
+        self._joints = _urdf_joints(urdf, spec.robot) if urdf else _matrix_joints(spec.robot)
+        self.joints = [joint.name for joint in self._joints]
+        moving = self.joints if urdf or spec.robot.joints else []
+        self.states = self.joints + [f"{name}_velocity" for name in moving]
+        if not 0 < len(self.states) <= MOST_STATES:
+            raise InvalidInput(
+                f"the robot has {len(self.states)} states; it needs from 1 to {MOST_STATES}."
+            )
+        columns = len(spec.robot.b[0]) if spec.robot.b else 0
+        self.inputs = self.joints if urdf else [f"u{i + 1}" for i in range(columns)]
+        self.actuators = spec.robot.actuated or self.inputs
+        self.driven = indices(self.actuators, self.inputs, "robot.actuated")
+        self.limits = self._limits(moving)
+        self.drive = self._drive()
+        self.sensors = self._sensors(moving)
+
+    @property
+    def wraps(self) -> Mask:
+        """(states,) which are angles of continuous joints."""
+        turning = [joint.name for joint in self._joints if joint.kind == "continuous"]
+        return np.isin(self.states, turning)
+
+    @property
+    def state_units(self) -> list[str]:
+        """Each state's unit; empty where the plant is matrices, which do not say."""
+        units = [UNITS.get(joint.kind, ("", ""))[0] for joint in self._joints]
+        return (units + [f"{unit}/s" if unit else "" for unit in units])[: len(self.states)]
+
+    @property
+    def effort_units(self) -> list[str]:
+        """Each command's unit; empty where a drive's gain or a B matrix defines it."""
+        return [
+            UNITS[self._joints[i].kind][1] if self._urdf and gain == 1 else ""
+            for i, gain in zip(self.driven, self.drive.spread.sum(axis=0), strict=True)
+        ]
+
+    @cached_property
+    def dynamics(self) -> Dynamics:
+        """The model: all that a controller, the screen or a preview may know."""
+        return self.built(mass_scale=1.0)
+
+    def built(self, mass_scale: float) -> Mechanism | LinearSystem:
+        """Return new dynamics, with every mass and inertia scaled."""
+        robot = self._spec.robot
+        if not self._urdf:
+            states = len(self.states)
+            a = matrix(robot.a or [], (states, states), "robot.a")
+            b = matrix(robot.b or [], (states, len(self.inputs)), "robot.b")
+            return LinearSystem(a, b / mass_scale, self.dt)
+        world = World(for_physics(self._urdf, robot.locked, mass_scale), self.joints, self.dt)
+        emf = per_joint(self._spec.drive.back_emf, self.actuators, "drive.back_emf", 0)
+        damping = np.array([joint.damping for joint in self._joints]) + self.drive.spread @ emf
+        return Mechanism(world, damping, self.dt)
+
+    def at_rest(self, position: Vector) -> Vector:
+        """Return the state with these positions and no velocity."""
+        return np.pad(position, (0, len(self.states) - len(position)))
+
+    def model_at(self, position: Vector) -> LinearModel:
+        """Return the linear model about a pose that is being held."""
+        state = self.at_rest(position)
+        return linearise(self.dynamics, state, self.dynamics.effort_for(state, 0 * position))
+
+    def commands(self, effort: Matrix) -> Matrix:
+        """Return the commands, a row for each row of efforts, that the drives turn into them."""
+        gains: Vector = self.drive.spread.sum(axis=0)
+        return effort[..., self.driven] / gains
+
+    def _limits(self, moving: list[str]) -> Limits:
+        given = self._spec.limits
+        ranges = {joint.name: (joint.lower, joint.upper) for joint in self._joints}
+        indices(list(given.position), self.joints, "limits.position")
+        ranges |= given.position
+        for name, (lower, upper) in ranges.items():
+            if lower >= upper:
+                raise InvalidInput(
+                    f"limits.position of '{name}' is [{lower:g}, {upper:g}]. Put the lower first."
+                )
+        fastest = [joint.velocity for joint in self._joints[: len(moving)]]
+        speed = per_joint(given.velocity, moving, "limits.velocity", fastest, "positive")
+        strongest = [self._joints[i].effort if self._urdf else inf for i in self.driven]
+        effort = per_joint(given.effort, self.actuators, "limits.effort", strongest, "positive")
+        low, high = np.array(list(ranges.values())).T
+        return Limits(self.states, np.append(low, -speed), np.append(high, speed), effort)
+
+    def _drive(self) -> Drive:
+        given = self._spec.drive
+        gain = per_joint(given.gain, self.actuators, "drive.gain", 1, "positive")
+        if not self._urdf and (given.friction or given.back_emf):
+            raise InvalidInput("drive.friction and drive.back_emf need a URDF. Remove them.")
+        rubbing = [joint.friction for joint in self._joints] if self._urdf else 0
+        return Drive(
+            spread=np.eye(len(self.inputs))[:, self.driven] * gain,
+            dead_band=per_joint(
+                given.dead_band, self.actuators, "drive.dead_band", 0, "non-negative"
+            ),
+            friction=per_joint(
+                given.friction, self.inputs, "drive.friction", rubbing, "non-negative"
+            ),
+            delay=self.periods(given.delay),
+            uptake=-np.expm1(-self.dt / given.lag) if given.lag else 1.0,
+        )
+
+    def _sensors(self, moving: list[str]) -> Sensors:
+        given = self._spec.sensors
+        if not moving and (given.velocity == "differenced" or given.velocity_filter):
+            raise InvalidInput("sensors: no state is known to be a velocity. Add robot.joints.")
+
+        def each(key: str, names: list[str]) -> Vector:
+            return per_joint(getattr(given, key), names, f"sensors.{key}", 0, "non-negative")
+
+        cutoff = given.velocity_filter
+        return Sensors(
+            noise=np.append(each("position_noise", self.joints), each("velocity_noise", moving)),
+            resolution=each("resolution", self.joints),
+            differenced=given.velocity == "differenced",
+            uptake=-np.expm1(-2 * np.pi * cutoff * self.dt) if cutoff else 1.0,
+        )
+
+    def periods(self, delay: float) -> int:
+        """Return a delay in whole periods, rounded up so that it is never understated."""
+        return int(np.ceil(delay / self.dt - 0.05))
+
+
+def _urdf_joints(urdf: str, robot: RobotSpec) -> list[Joint]:
+    joints = moving_joints(urdf)
+    indices(robot.locked, [joint.name for joint in joints], "robot.locked")
+    return [joint for joint in joints if joint.name not in robot.locked]
+
+
+def _matrix_joints(robot: RobotSpec) -> list[Joint]:
+    names = robot.joints or [f"x{i + 1}" for i in range(len(robot.a or []))]
+    indices(names, names, "robot.joints")
+    return [Joint(name, "", -inf, inf, inf, inf, 0, 0) for name in names]

@@ -1,0 +1,99 @@
+"""Screening: is the sampled loop stable on the model, with delay to spare?"""
+
+import numpy as np
+
+from hpl_ros.arrays import Array, Mask, Matrix
+from hpl_ros.robot.body import Body
+from hpl_ros.robot.model import LinearModel
+
+# A loop that has not shrunk every disturbance within this many seconds counts as marginal.
+PATIENCE = 300.0
+NUMBERS_AT_ONCE = 200_000
+
+
+class Loop:
+    """The robot as K sees it: z[t+1] = f z[t] + g u[t], with u = -K h z.
+
+    z holds the model's state, then the drives' lag, the velocity filter and commands in transit.
+    """
+
+    def __init__(self, body: Body, model: LinearModel, extra_delay: int = 0) -> None:
+        drive, sensors = body.drive, body.sensors
+        actuators, joints = len(body.actuators), len(body.joints)
+        sizes = [
+            len(body.states),
+            actuators * (drive.uptake < 1),
+            joints * sensors.differenced,
+            joints * (sensors.uptake < 1),
+            actuators * (drive.delay + extra_delay),
+            actuators,
+        ]
+        # Each signal is a matrix that picks or mixes entries of (z, u).
+        state, lagged, before, smooth, in_transit, command = np.split(
+            np.eye(sum(sizes)), np.cumsum(sizes)[:-1]
+        )
+        position, velocity = state[:joints], state[joints:]
+        if before.size:
+            velocity = (position - before) / body.dt
+        if smooth.size:
+            velocity = smooth + sensors.uptake * (velocity - smooth)
+        queue = np.vstack([in_transit, command])
+        acting = queue[:actuators]
+        if lagged.size:
+            acting = lagged + drive.uptake * (acting - lagged)
+        following = np.vstack(
+            [
+                model.a @ state + model.b @ drive.spread @ acting,
+                acting[: len(lagged)],
+                position[: len(before)],
+                velocity[: len(smooth)],
+                queue[actuators:],
+            ]
+        )
+        self.f: Matrix = following[:, :-actuators]
+        self.g: Matrix = following[:, -actuators:]
+        self.h: Matrix = np.vstack([position, velocity])[:, :-actuators]
+
+    def closed(self, gains: Array) -> Array:
+        """Return the closed loop's matrix for a K, or for each of a stack."""
+        return self.f - self.g @ (gains @ self.h)
+
+
+class Screen:
+    """Passes gains that are stable at every pose, with none, half and all of the delay margin."""
+
+    def __init__(self, body: Body, models: list[LinearModel], delay_margin: float) -> None:
+        margin = body.periods(delay_margin)
+        delays = sorted({margin, margin // 2, 0}, reverse=True)
+        self._loops = [Loop(body, model, delay) for delay in delays for model in models]
+        self._squarings = int(np.ceil(np.log2(PATIENCE / body.dt)))
+
+    def __call__(self, gains: Array) -> Mask:
+        """Return which of a stack of gains, (candidates, actuators, states), pass."""
+        passed: Mask = np.asarray(np.isfinite(gains).all(axis=(1, 2)))
+        for loop in self._loops:
+            left = np.flatnonzero(passed)
+            step = max(1, NUMBERS_AT_ONCE // loop.f.size)
+            for first in range(0, len(left), step):
+                some = left[first : first + step]
+                passed[some] = self._contracts(loop.closed(gains[some]))
+        return passed
+
+    def _contracts(self, powers: Array) -> Mask:
+        """A matrix is stable if some power of it has a norm below 1.
+
+        Squaring proves that several times faster than eigenvalues do, and fails marginal poles.
+        """
+        stable = np.zeros(len(powers), dtype=bool)
+        undecided = np.arange(len(powers))
+        with np.errstate(over="ignore", invalid="ignore"):
+            for squaring in range(self._squarings + 1):
+                if squaring % 2 == self._squarings % 2 and squaring > 5:
+                    size = np.einsum("cij,cij->c", powers, powers)
+                    stable[undecided[size < 0.5]] = True
+                    open_ = (size >= 0.5) & (size < 1e24)
+                    powers, undecided = powers[open_], undecided[open_]
+                    if not undecided.size:
+                        break
+                powers = powers @ powers
+        return stable

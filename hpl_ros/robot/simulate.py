@@ -1,0 +1,57 @@
+"""Running a manoeuvre on simulated robots, as fast as they can go."""
+
+import numpy as np
+
+from hpl_ros.arrays import Array
+from hpl_ros.performance import Performance
+from hpl_ros.robot.body import Body
+from hpl_ros.robot.law import ControlLaw, VelocityFilter
+from hpl_ros.robot.manoeuvre import Plan
+from hpl_ros.robot.physics import Physics
+from hpl_ros.robot.plant import SimulatedPlant
+
+# A record is cut at its first breach, so a simulation may check in blocks without changing it.
+SUPERVISED_BLOCK = 64
+
+
+def simulate(
+    body: Body, plan: Plan, physics: Physics, gains: Array, rng: np.random.Generator
+) -> list[Performance]:
+    """Return the performance of each K of a stack, (robots, actuators, states)."""
+    robots, samples = len(gains), len(plan.time)
+    initial = np.repeat(plan.initial[:, None], robots, axis=1)
+    reference, feedforward = plan.reference[:, :, None], plan.feedforward[:, :, None]
+    plant = SimulatedPlant(body, physics, initial, np.repeat(feedforward[0], robots, axis=1), rng)
+    estimate, law = VelocityFilter(body), ControlLaw(body, gains)
+    pushes = [push if push.any() else None for push in plan.push]
+
+    states = np.empty((robots, samples, len(body.states)))
+    commands = np.empty((robots, samples, len(body.actuators)))
+    recent_states = np.empty((SUPERVISED_BLOCK, *initial.shape))
+    recent_commands = np.empty((SUPERVISED_BLOCK, len(body.actuators), robots))
+    breach = np.full(robots, samples)
+    with np.errstate(over="ignore", invalid="ignore"):
+        for first in range(0, samples, SUPERVISED_BLOCK):
+            count = min(SUPERVISED_BLOCK, samples - first)
+            for row, tick in enumerate(range(first, first + count)):
+                recent_states[row], measured = plant.read()
+                command = law(estimate(measured), reference[tick], feedforward[tick])
+                recent_commands[row] = command
+                plant.step(command, pushes[tick])
+            states[:, first : first + count] = recent_states[:count].transpose(2, 0, 1)
+            commands[:, first : first + count] = recent_commands[:count].transpose(2, 0, 1)
+            outside = body.limits.breached(recent_states[:count]).any(axis=1)
+            now = np.where(outside.any(axis=0), first + outside.argmax(axis=0), samples)
+            breach = np.minimum(breach, now)
+            if (breach < samples).all():
+                break
+    return [
+        Performance(
+            plan.time[: last + 1],
+            state[: last + 1],
+            plan.reference[: last + 1],
+            command[: last + 1],
+            body.limits.reason(state[last]) if last < samples else None,
+        )
+        for state, command, last in zip(states, commands, breach.tolist(), strict=True)
+    ]

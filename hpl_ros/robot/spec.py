@@ -1,0 +1,193 @@
+"""The schema of a task file. Units are SI, and docs/task-file.md describes every key."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hpl_ros.arrays import Array, Matrix
+from hpl_ros.errors import InvalidInput, choices
+from hpl_ros.schema import Field, Schema, root_validator
+
+# One number for all, or one by name for some.
+PerJoint: TypeAlias = float | dict[str, float]
+Rows: TypeAlias = list[list[float]]
+SpaceName = Literal["qr", "k", "pd", "motion"]
+
+LONGEST_MANOEUVRE = 600
+MOST_STATES = 400
+MOST_SAMPLES = 20_000_000
+
+
+class RobotSpec(Schema):
+    """A URDF, or the matrices of dx/dt = A x + B u."""
+
+    urdf: str | None = None
+    actuated: list[str] | None = Field(default=None, min_items=1)
+    locked: list[str] = Field(default_factory=list)
+    a: Rows | None = None
+    b: Rows | None = None
+    joints: list[str] | None = None
+    rate: float = Field(default=240, ge=1, le=10_000)
+
+    @root_validator(skip_on_failure=True)
+    def _one_description(cls, values: dict[str, Any]) -> dict[str, Any]:
+        given = {key for key in ("urdf", "a", "b", "joints", "locked") if values[key]}
+        if given - {"locked"} != {"urdf"} and given - {"joints"} != {"a", "b"}:
+            raise ValueError("give either 'urdf' (and 'locked'), or 'a' and 'b' (and 'joints')")
+        return values
+
+
+class LimitsSpec(Schema):
+    """Overrides of the URDF's limits."""
+
+    effort: PerJoint = Field(default_factory=dict)
+    velocity: PerJoint = Field(default_factory=dict)
+    position: dict[str, tuple[float, float]] = Field(default_factory=dict)
+
+
+class DriveSpec(Schema):
+    """What lies between a command and the joint."""
+
+    gain: PerJoint = 1.0
+    back_emf: PerJoint = 0.0
+    dead_band: PerJoint = 0.0
+    friction: PerJoint = Field(default_factory=dict)
+    lag: float = Field(default=0, ge=0, le=10)
+    delay: float = Field(default=0, ge=0, le=0.25)
+
+
+class SensorsSpec(Schema):
+    """What lies between the joint and the controller."""
+
+    position_noise: PerJoint = 0.0
+    velocity_noise: PerJoint = 0.0
+    resolution: PerJoint = 0.0
+    velocity: Literal["measured", "differenced"] = "measured"
+    velocity_filter: float | None = Field(default=None, gt=0)
+
+
+class SimulationSpec(Schema):
+    """How the simulated robot differs from the model, unknown to any learner."""
+
+    mass_scale: float = Field(default=1, ge=0.1, le=10)
+
+
+class MoveSpec(Schema):
+    """A change of target: a step, or a smooth move if it takes time."""
+
+    at: float = Field(ge=0)
+    to: PerJoint
+    over: float = Field(default=0, ge=0)
+
+
+class PushSpec(Schema):
+    """A disturbance: a force on a link, or efforts on joints."""
+
+    at: float = Field(ge=0)
+    over: float = Field(default=0.1, gt=0)
+    link: str | None = None
+    force: tuple[float, float, float] | None = None
+    effort: PerJoint | None = None
+
+    @root_validator(skip_on_failure=True)
+    def _one_form(cls, values: dict[str, Any]) -> dict[str, Any]:
+        given = {key for key in ("link", "force", "effort") if values[key] is not None}
+        if given not in ({"link", "force"}, {"effort"}):
+            raise ValueError("give either 'link' and 'force', or 'effort'")
+        return values
+
+
+class ManoeuvreSpec(Schema):
+    """What every candidate is asked to do."""
+
+    duration: float = Field(gt=0, le=LONGEST_MANOEUVRE)
+    start: PerJoint = 0.0
+    offset: PerJoint = 0.0
+    moves: list[MoveSpec] = Field(default_factory=list, max_items=1000)
+    pushes: list[PushSpec] = Field(default_factory=list, max_items=1000)
+
+
+class ToleranceSpec(Schema):
+    """Bryson's rule: each weight of Q and R is one over the square of what is tolerable."""
+
+    position: PerJoint
+    velocity: PerJoint = 1.0
+    effort: PerJoint
+
+
+class PdSpec(Schema):
+    """Per-joint gains."""
+
+    p: PerJoint
+    d: PerJoint
+
+
+class GainsSpec(Schema):
+    """Where the search starts, and where it may go."""
+
+    space: SpaceName = "qr"
+    tolerances: ToleranceSpec | None = None
+    pd: PdSpec | None = None
+    k: Rows | None = None
+    feedforward: Literal["gravity", "dynamics", "none"] = "gravity"
+    delay_margin: float = Field(default=0.008, ge=0, le=0.25)
+
+    @root_validator(skip_on_failure=True)
+    def _one_start(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if sum(values[key] is not None for key in ("tolerances", "pd", "k")) != 1:
+            raise ValueError("give the starting gains as exactly one of 'tolerances', 'pd' and 'k'")
+        return values
+
+
+class TaskSpec(Schema):
+    """A robot, its limits, a manoeuvre and a gain space."""
+
+    robot: RobotSpec
+    limits: LimitsSpec = LimitsSpec()
+    drive: DriveSpec = DriveSpec()
+    sensors: SensorsSpec = SensorsSpec()
+    simulation: SimulationSpec = SimulationSpec()
+    manoeuvre: ManoeuvreSpec
+    closing_manoeuvre: ManoeuvreSpec | None = None
+    gains: GainsSpec
+
+
+def indices(given: Sequence[str], names: Sequence[str], key: str) -> list[int]:
+    """Return where each given name stands among `names`."""
+    for name in given:
+        if name not in names:
+            raise InvalidInput(f"{key} names '{name}', which is not usable. {choices(name, names)}")
+        if given.count(name) > 1:
+            raise InvalidInput(f"{key} names '{name}' twice. Remove one.")
+    return [names.index(name) for name in given]
+
+
+def per_joint(
+    value: PerJoint,
+    names: Sequence[str],
+    key: str,
+    default: ArrayLike = np.nan,
+    sign: Literal["any", "positive", "non-negative"] = "any",
+) -> Array:
+    """Return one number for each of `names`. Without a default, every name needs one."""
+    result = np.full(len(names), default if isinstance(value, dict) else value, dtype=float)
+    if isinstance(value, dict):
+        result[indices(list(value), names, key)] = list(value.values())
+    for name, number in zip(names, result, strict=True):
+        if np.isnan(number):
+            raise InvalidInput(f"{key} has no number for '{name}'. Add one.")
+        if (sign != "any" and number < 0) or (sign == "positive" and number == 0):
+            raise InvalidInput(f"{key} is {number:g} for '{name}'. It must be {sign}.")
+    return result
+
+
+def matrix(rows: Rows, shape: tuple[int, int], key: str) -> Matrix:
+    """Return rows as a matrix of the expected shape."""
+    if len(rows) != shape[0] or any(len(row) != shape[1] for row in rows):
+        lengths = " or ".join(str(n) for n in sorted({len(row) for row in rows})) or "0"
+        raise InvalidInput(
+            f"{key} has {len(rows)} rows of {lengths} numbers. It needs {shape[0]} of {shape[1]}."
+        )
+    return np.array(rows, dtype=float)

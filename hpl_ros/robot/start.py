@@ -1,0 +1,60 @@
+"""The gains that a task starts from."""
+
+import numpy as np
+
+from hpl_ros.arrays import Array, Matrix, Vector
+from hpl_ros.errors import InvalidInput
+from hpl_ros.robot.body import Body
+from hpl_ros.robot.lqr import lqr_gains
+from hpl_ros.robot.model import LinearModel
+from hpl_ros.robot.spec import GainsSpec, ToleranceSpec, matrix, per_joint
+
+
+def start_gains(body: Body, model: LinearModel, spec: GainsSpec) -> Matrix:
+    """Return K, from whichever form the task file gives."""
+    if spec.tolerances:
+        gains: Matrix = weighted_gains(body, model, bryson_weights(body, spec.tolerances)[None])[0]
+        if not np.isfinite(gains).all():
+            raise InvalidInput(
+                "no gains stabilise the model: the actuators cannot reach all of its unstable "
+                "motions. Check robot.actuated and manoeuvre.start."
+            )
+        return gains
+    if spec.pd:
+        p = per_joint(spec.pd.p, body.actuators, "gains.pd.p", sign="positive")
+        d = per_joint(spec.pd.d, body.actuators, "gains.pd.d", sign="positive")
+        diagonal: Matrix = pd_gains(body, np.append(p, d)[None])[0]
+        return diagonal
+    return matrix(spec.k or [], (len(body.actuators), len(body.states)), "gains.k")
+
+
+def bryson_weights(body: Body, tolerances: ToleranceSpec) -> Vector:
+    """Return the diagonals of Q and then R."""
+    moving = body.joints[: len(body.states) - len(body.joints)]
+    parts = {"position": body.joints, "velocity": moving, "effort": body.actuators}
+    sizes = [
+        per_joint(getattr(tolerances, key), names, f"gains.tolerances.{key}", sign="positive")
+        for key, names in parts.items()
+    ]
+    return 1 / np.concatenate(sizes) ** 2
+
+
+def weighted_gains(body: Body, model: LinearModel, weights: Matrix) -> Array:
+    """Return the LQR gains for each row of weights: Q's diagonal, then R's."""
+    state_weights, effort_weights = np.split(weights, [len(body.states)], axis=1)
+    return lqr_gains(model.a, model.b @ body.drive.spread, state_weights, effort_weights)
+
+
+def pd_gains(body: Body, pd: Matrix) -> Array:
+    """Return K for each row of per-joint gains: every actuator's p, then every actuator's d."""
+    gains = np.zeros((len(pd), len(body.actuators), len(body.states)))
+    gains[(slice(None), *pd_entries(body))] = pd
+    return gains
+
+
+def pd_entries(body: Body) -> tuple[list[int], list[int]]:
+    """Return the rows and the columns of K in which the p and the d gains stand."""
+    if body.inputs != body.joints or len(body.states) == len(body.joints):
+        raise InvalidInput("per-joint gains need a URDF. Use 'tolerances' or 'k'.")
+    rows = list(range(len(body.actuators)))
+    return rows + rows, body.driven + [len(body.joints) + joint for joint in body.driven]

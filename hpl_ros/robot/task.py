@@ -1,0 +1,131 @@
+"""A task: a robot, its limits, a manoeuvre and a gain space."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hpl_ros.arrays import Array, Matrix
+from hpl_ros.errors import InvalidInput, choices
+from hpl_ros.files import read_yaml, shipped
+from hpl_ros.performance import Performance
+from hpl_ros.robot.body import Body
+from hpl_ros.robot.manoeuvre import Plan, make_plan
+from hpl_ros.robot.model import Mechanism
+from hpl_ros.robot.physics import BulletPhysics, LinearPhysics, MatrixPhysics, PathModel, Physics
+from hpl_ros.robot.screen import Screen
+from hpl_ros.robot.simulate import simulate
+from hpl_ros.robot.spec import TaskSpec
+from hpl_ros.robot.start import start_gains
+from hpl_ros.robot.urdf import read_urdf
+from hpl_ros.seeds import stream
+
+Timing = dict[str, float]
+
+
+class Task:
+    """A checked task, with its model.
+
+    Attributes:
+        name: the task file's stem.
+        spec: the task file's content.
+        urdf: the URDF's text, or None for a plant given as matrices.
+        body: names, limits, drives and dynamics.
+        model: the linear model along the manoeuvre.
+        screen: tells which of a stack of gains are safe to perform.
+        start_gains: K, (actuators, states), in u = u_ff - K (x - x_ref).
+    """
+
+    def __init__(self, name: str, spec: TaskSpec, urdf: str | None) -> None:
+        self.name, self.spec, self.urdf = name, spec, urdf
+        self.body = Body(spec, urdf)
+        self._plans = {
+            key: make_plan(self.body, manoeuvre, spec.gains.feedforward, key)
+            for key in ("manoeuvre", "closing_manoeuvre")
+            if (manoeuvre := getattr(spec, key))
+        }
+        self.model = PathModel.along(self.body, self.plan())
+        self.screen = Screen(self.body, self.model.models, spec.gains.delay_margin)
+        self.start_gains = start_gains(self.body, self.model.models[0], spec.gains)
+
+    @classmethod
+    def load(cls, task: str | Path) -> "Task":
+        """Read a shipped task by its name, or a task file."""
+        path = find_task(task)
+        spec = TaskSpec.parse(read_yaml(path), str(path))
+        with _named(path):
+            if spec.robot.urdf is None:
+                return cls(path.stem, spec, None)
+            urdf = (path.parent / Path(spec.robot.urdf).expanduser()).resolve()
+            spec = spec.copy(update={"robot": spec.robot.copy(update={"urdf": str(urdf)})})
+            return cls(path.stem, spec, read_urdf(urdf))
+
+    def record(self) -> dict[str, Any]:
+        """Return plain data from which `from_record` rebuilds the task, with no other file."""
+        return {"name": self.name, "spec": self.spec.plain(), "urdf": self.urdf}
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> "Task":
+        return cls(record["name"], TaskSpec.parse(record["spec"], record["name"]), record["urdf"])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A PyBullet world cannot be copied or sent to a worker, but it can be built again.
+        return Task.from_record, (self.record(),)
+
+    def plan(self, timing: Timing | None = None, closing: bool = False) -> Plan:
+        """Return the sampled manoeuvre; with `closing`, the second one if the task has one."""
+        main = self._plans["manoeuvre"]
+        return self._plans.get("closing_manoeuvre", main) if closing else main
+
+    def perform(
+        self, gains: ArrayLike, seed: int = 0, timing: Timing | None = None, closing: bool = False
+    ) -> Performance:
+        """Simulate the manoeuvre under K. `seed` decides the sensors' noise."""
+        plan = self.plan(timing, closing)
+        stack = self.checked(gains)[None]
+        return simulate(self.body, plan, self.physics, stack, stream(seed, "sensors"))[0]
+
+    def preview(self, gains: Array) -> list[Performance]:
+        """Predict the performance of each of a stack of gains, on the linear model."""
+        physics = LinearPhysics(self.model, self.body.drive.friction)
+        return simulate(self.body, self.plan(), physics, gains, stream(0, "preview"))
+
+    def checked(self, gains: ArrayLike) -> Matrix:
+        """Return gains as this task's K, or say what is wrong with them."""
+        k, shape = np.asarray(gains, dtype=float), self.start_gains.shape
+        if k.shape != shape or not np.isfinite(k).all():
+            raise InvalidInput(
+                f"K must be finite, with shape {shape} (actuators, states); got shape {k.shape}."
+            )
+        return k
+
+    @cached_property
+    def physics(self) -> Physics:
+        """The simulator, which differs from the model as the task's `simulation` says."""
+        dynamics = self.body.built(self.spec.simulation.mass_scale)
+        if isinstance(dynamics, Mechanism):
+            return BulletPhysics(dynamics, self.body.drive.friction)
+        return MatrixPhysics(dynamics.discrete)
+
+
+def find_task(task: str | Path) -> Path:
+    """Return the file of a shipped task's name, or of a path."""
+    names = {path.stem: path for path in sorted(shipped("config").glob("*.yaml"))}
+    path = names.get(str(task), Path(task).expanduser())
+    if not path.is_file():
+        raise InvalidInput(
+            f"'{task}' is neither a file nor a shipped task. {choices(str(task), names)}"
+        )
+    return path.absolute()
+
+
+@contextmanager
+def _named(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InvalidInput as error:
+        raise InvalidInput(f"{path}: {error}") from None
