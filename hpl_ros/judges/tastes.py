@@ -16,8 +16,8 @@ Cost = Callable[[Performance], float]
 # No LQR cost expresses these: they weigh peaks, rates of change and direction.
 MIXES: dict[str, dict[Cost, float]] = {
     "brisk": {measures.lingering_error: 0.8, measures.rms_error: 0.15, measures.effort_rate: 0.05},
-    "gentle": {measures.peak_effort: 0.45, measures.effort_rate: 0.35, measures.rms_error: 0.2},
-    "elegant": {measures.jerk: 0.45, measures.overshoot: 0.35, measures.lingering_error: 0.2},
+    "gentle": {measures.peak_effort: 0.5, measures.effort_rate: 0.35, measures.rms_error: 0.15},
+    "elegant": {measures.jerk: 0.7, measures.overshoot: 0.2, measures.lingering_error: 0.1},
 }
 TASTES = ("quadratic", *MIXES)
 
@@ -38,19 +38,19 @@ def make_taste(name: str, usual: Performance, seed: int) -> Cost:
 
 
 def mix(weights: dict[Cost, float], usual: Performance) -> Cost:
-    """Return the weighted sum of some measures, each relative to its usual value."""
-    scaled = {measure: weight / (measure(usual) or 1.0) for measure, weight in weights.items()}
-    return lambda run: sum(weight * measure(run) for measure, weight in scaled.items())
+    """Return the weighted sum of the squares of some measures, each relative to its usual value."""
+    scaled = {measure: weight / (measure(usual) or 1.0) ** 2 for measure, weight in weights.items()}
+    return lambda run: sum(weight * measure(run) ** 2 for measure, weight in scaled.items())
 
 
 def quadratic(usual: Performance, rng: np.random.Generator) -> Cost:
-    """Return a sum of mean squared errors and efforts, with weights spread over two decades."""
+    """Return a sum of mean squared errors and efforts, with weights spread over three decades."""
 
     def squares(run: Performance) -> Vector:
         return np.append(np.mean(run.error**2, axis=0), np.var(run.effort, axis=0))
 
     scale = squares(usual)
-    weights = 10 ** rng.uniform(-1, 1, len(scale))
+    weights = 10 ** rng.uniform(-1.5, 1.5, len(scale))
     weights /= weights.sum() * np.where(scale > 1e-12 * scale.max(), scale, np.inf)
     return lambda run: float(weights @ squares(run))
 
