@@ -2,10 +2,14 @@
 
 from math import erfc, exp, pi, sqrt
 
-from hpl_ros.learners.protocol import Answer, Performances
+import numpy as np
+
+from hpl_ros.arrays import Vector
+from hpl_ros.learners.protocol import Answer, Performances, Search
 
 # A judge this near to a coin toss is not listened to.
 COIN_TOSS = 0.05
+FOREIGN_ACCURACY = 0.9
 
 
 def preference(answer: Answer, performances: Performances | None, accuracy: float | None) -> int:
@@ -29,16 +33,30 @@ def both_failed(answer: Answer, performances: Performances | None) -> bool:
     )
 
 
-def pull(lead: float, accuracy: float) -> float:
-    """Return how far an answer moves the mean of a unit Gaussian belief towards the winner.
+def leaned(
+    search: Search, centre: Vector, step: float, winner: Vector, loser: Vector
+) -> tuple[Vector, float]:
+    """Return the centre, and the factor on the step, after an answer about a pair from elsewhere.
 
-    `lead` is t, how far the mean already lies on the winner's side of the plane midway between
-    the pair. With p the judge's accuracy, and phi and Phi the normal density and distribution,
+    Its winner may be far worse than the centre, so the centre must not jump to it. Instead the
+    best is believed to be N(centre, sigma^2 I), where `step` = sigma sqrt(2 / pi), and on the
+    winner's side of the plane midway between the pair, with chance p. If the centre is already
+    t sigma on that side, and phi and Phi are the normal density and distribution, it moves by
 
-        pull = (2p - 1) phi(t) / (1 - p + (2p - 1) Phi(t)).
+        sigma (2p - 1) phi(t) / (1 - p + (2p - 1) Phi(t)).
 
-    For p < 1 it vanishes on both sides, so an answer about a distant pair moves nothing.
+    That vanishes for large |t|, so an answer about a distant pair changes nothing.
     """
-    edge = 2 * accuracy - 1
-    density = exp(-lead * lead / 2) / sqrt(2 * pi)
-    return edge * density / (1 - accuracy + edge * erfc(-lead / sqrt(2)) / 2)
+    gap = float(np.linalg.norm(winner - loser))
+    if not gap or not step:
+        return centre, 1.0
+    sigma = step * sqrt(pi / 2)
+    towards = (winner - loser) / gap
+    lead = float(towards @ (centre - (winner + loser) / 2)) / sigma
+    edge = 2 * FOREIGN_ACCURACY - 1
+    chance = 1 - FOREIGN_ACCURACY + edge * erfc(-lead / sqrt(2)) / 2
+    pull = edge * exp(-lead * lead / 2) / sqrt(2 * pi) / chance
+    moved = search.clip(centre + sigma * pull * towards)
+    if not pull or not search.allows(moved[None])[0]:
+        return centre, 1.0
+    return moved, sqrt(1 - pull * (pull + lead) / search.dimension)

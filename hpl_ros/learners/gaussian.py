@@ -10,7 +10,7 @@ import numpy as np
 
 from hpl_ros.arrays import Matrix, Vector
 from hpl_ros.errors import InvalidInput
-from hpl_ros.learners.evidence import both_failed, preference, pull
+from hpl_ros.learners.evidence import both_failed, leaned, preference
 from hpl_ros.learners.protocol import Answer, Pair, Performances, Search
 from hpl_ros.performance import Performance
 from hpl_ros.seeds import stream
@@ -18,14 +18,13 @@ from hpl_ros.seeds import stream
 # At distance r from the best of a round bowl in d dimensions, the best spread is SPREAD r / d
 # and log r then falls by RATE / d a judgment. Each is keyed by whether the pair is mirrored.
 # The rates are under the ideal 0.51 and 0.16, since a spread that outruns r never recovers.
-SPREAD = {True: 0.8, False: 0.56}
-RATE = {True: 0.3, False: 0.13}
+SPREAD = {True: 0.7, False: 0.56}
+RATE = {True: 0.35, False: 0.13}
 # However long the budget, the default decay shrinks the spread by no more than this in all.
 LARGEST_SHRINK = 1000.0
 ORTHOGONAL_DRAWS = 32
 REDRAWS, BATCH, REDRAW_SHRINK = 12, 4, 0.6
 FAILURE_SHRINK = 0.8
-FOREIGN_ACCURACY = 0.9
 
 
 class GaussianLearner:
@@ -63,10 +62,10 @@ class GaussianLearner:
         self._mirrored = mirrored
         self._centre = self._previous = search.start
         self._draws = 0
-        self._asked: Matrix | None = None
+        self._asked: tuple[Matrix, int] | None = None
 
     def ask(self) -> Pair:
-        return Pair(*self._pair().copy())
+        return Pair(*self._pair()[0].copy())
 
     def tell(
         self,
@@ -78,8 +77,10 @@ class GaussianLearner:
         pair = self._search.told(pair, answer, accuracy)
         side = preference(answer, performances, accuracy)
         winner, loser = (pair.a, pair.b) if side >= 0 else (pair.b, pair.a)
-        asked = self._pair()
+        asked, redraws = self._pair()
         own = all((asked == x).all(axis=1).any() for x in (winner, loser))
+        if own and redraws > 1:
+            self.spread *= FAILURE_SHRINK
         if own and side:
             self._previous, self._centre = self._centre, winner
             self.spread *= self._decay
@@ -111,24 +112,19 @@ class GaussianLearner:
             self._centre, self._previous = self._previous, self._search.start
 
     def _lean(self, winner: Vector, loser: Vector) -> None:
-        """Learn from a pair drawn elsewhere, whose winner may be far worse than the centre."""
-        gap = float(np.linalg.norm(winner - loser))
-        doubt = self.spread * self._search.dimension**0.5 / SPREAD[self._mirrored]
-        if not gap or not doubt:
-            return
-        towards = (winner - loser) / gap
-        lead = float(towards @ (self._centre - (winner + loser) / 2)) / doubt
-        moved = self._search.clip(self._centre + doubt * pull(lead, FOREIGN_ACCURACY) * towards)
-        if self._search.allows(moved[None])[0]:
-            self._previous, self._centre = self._centre, moved
+        step = self.spread * self._search.dimension**0.5
+        centre, shrink = leaned(self._search, self._centre, step, winner, loser)
+        if centre is not self._centre:
+            self._previous, self._centre = self._centre, centre
+            self.spread *= shrink
 
-    def _pair(self) -> Matrix:
+    def _pair(self) -> tuple[Matrix, int]:
         if self._asked is None:
             self._asked = self._draw()
         return self._asked
 
-    def _draw(self) -> Matrix:
-        """Return two allowed guesses, redrawing ever nearer the centre for any that is not."""
+    def _draw(self) -> tuple[Matrix, int]:
+        """Return two allowed guesses, and how many redraws, ever nearer the centre, they took."""
         search = self._search
         random = stream(search.seed, "gaussian", self._draws)
         if self._mirrored:
@@ -144,9 +140,11 @@ class GaussianLearner:
                 if not any(np.array_equal(guess, other) for other in allowed):
                     allowed.append(guess)
             if len(allowed) >= 2:
-                break
+                return np.array(allowed[:2]), attempt
             steps = REDRAW_SHRINK**attempt * random.standard_normal((BATCH, search.dimension))
-        return np.array([*allowed, self._centre, self._centre][:2])
+        if not search.allows(self._centre[None])[0]:
+            raise InvalidInput("The start is not allowed, nor anything near it. Give a safe start.")
+        return np.array([*allowed, self._centre, self._centre][:2]), REDRAWS
 
 
 @lru_cache(maxsize=4)
