@@ -41,8 +41,8 @@ class BisectionLearner:
         ends = np.concatenate([search.low, search.high])
         radii = (ends - self._start) / search.radius
         # Equally likely cells: even within a radius of the start, and ever wider beyond it.
-        spans = np.arcsinh(np.where(np.isfinite(radii), radii, _REACH * np.sign(radii)))
-        values = self._start + search.radius * np.sinh(np.linspace(*spans, _CELLS))
+        first, last = np.arcsinh(np.where(np.isfinite(radii), radii, _REACH * np.sign(radii)))
+        values = self._start + search.radius * np.sinh(np.linspace(first, last, _CELLS))
         self._values: Vector = np.clip(values, *ends)
         self._log_likelihood = np.zeros((len(_ACCURACIES), _CELLS))
         self._open = self._allowed_cells()
@@ -128,7 +128,8 @@ class BisectionLearner:
             cells = np.insert(cells, borders + 1, middles)
             allowed = np.insert(allowed, borders + 1, allows(middles))
         every = np.arange(_CELLS)
-        return (np.interp(every, cells, allowed) > 0.5) | (every == home)
+        mask: Mask = (np.interp(every, cells, allowed) > 0.5) | (every == home)
+        return mask
 
     def _allowed_near(self, value: float) -> Vector:
         """Return the nearest open cell, or a step back towards the start if that is not allowed."""

@@ -37,7 +37,8 @@ class Location:
     Attributes:
         estimate: the likeliest place of the target, in [0, 1].
         queries: how many replies were used.
-        liar: whether the replies were found to be mostly false, and so were read backwards.
+        liar: whether the replies seem mostly false, and so were read backwards. Like the
+            estimate, this is only a guess unless they were informative.
         converged: whether the method's own test puts the estimate within the tolerance.
         informative: whether the replies could be told from tosses of a coin. If not, the search
             cannot tell where the target is, and the estimate is a guess.

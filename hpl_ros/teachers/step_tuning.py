@@ -4,14 +4,13 @@ import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from hpl_ros.arrays import Vector
 from hpl_ros.teachers.maps import ParameterMap
 from hpl_ros.teachers.walk import Walk
 
 
-def sign_advice(before: ArrayLike, after: ArrayLike) -> bool | None:
+def sign_advice(before: Vector, after: Vector) -> bool | None:
     """Return whether to raise the step, from two successive gradients.
 
     Gradients that agree mean that the step fell short, and opposed ones that it overshot.

@@ -67,7 +67,7 @@ class TertiarySearch:
         return tuple(self._side(go_right, low + 2 * k * half, half, random) for k in range(3))
 
     def lies(self, go_right: Advice, random: np.random.Generator) -> bool:
-        """Run epochs on [-1, 2) until both outer automata point inwards or, for a liar, outwards."""
+        """Run epochs on [-1, 2) until the outer automata point inwards or, for a liar, outwards."""
         while True:
             first, _, last = self.epoch(go_right, EXTENDED, random)
             if {first, last} == {"left", "right"}:

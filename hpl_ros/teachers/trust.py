@@ -33,19 +33,21 @@ _CHANGE = 0.002
 _CHANGED = np.concatenate([0.4 * _SHARES, 0.3 * _SHARES, [0.3]])
 
 # A verdict is reached at this probability, and stands for as long as it is more likely than not.
-_PROOF: dict[Verdict, float] = {"teacher": 0.86, "liar": 0.81, "unreliable": 0.75}
+_PROOF: dict[Verdict, float] = {"teacher": 0.86, "liar": 0.65, "unreliable": 0.75}
+# One right answer comes from 1 liar in 10, and three wrong ones from 1 honest 0.8 judge in 125.
+_LEAST_CHECKS: dict[Verdict, int] = {"teacher": 2, "liar": 4, "unreliable": 4}
 # A short study can afford only enough checks to rule out a liar. Ruling out a coin takes more.
-_FIRST_CHECKS = 2
 _SHORT_STUDY = 30
-_LATER_PROOF = 0.995
+_LATER_PROOF: dict[Verdict, float] = {"teacher": 0.995, "liar": 0.95}
 # Checks stop at this many plus the root of the judgments, however long the doubt lasts.
 _ALLOWANCE = 45
 
-# Predictions are often too sure of themselves, so only this share of their confidence is believed.
-_CREDENCE = 0.6
-# Each alarm takes more surprise than the last, so a taste that is only hard to predict costs little.
-_FIRST_ALARM = 2.5
-_ALARM_GROWTH = 1.2
+# Predictions are often too sure of themselves, so only a share of their confidence is believed.
+# The share is fitted to how they have fared with this operator, within these limits.
+_CREDENCE = (0.2, 0.8)
+# Each alarm takes more surprise than the last, so a taste that is hard to predict costs little.
+_FIRST_ALARM = 2.3
+_ALARM_GROWTH = 1.3
 
 
 class Trust:
@@ -59,6 +61,8 @@ class Trust:
         self._last_check = 0
         self._alarmed = False
         self._surprise = 0.0
+        # The sums of a least-squares fit of outcome to confidence, which starts at one half.
+        self._foreseen, self._claimed = 1.0, 2.0
         self._alarm = _FIRST_ALARM
 
     def checked(self, right: bool) -> None:
@@ -73,7 +77,7 @@ class Trust:
         if self._verdict != "unknown" and self._chance(self._verdict) < 0.5:
             self._verdict = "unknown"
         for verdict, proof in _PROOF.items():
-            if self._checks >= _FIRST_CHECKS and self._chance(verdict) >= proof:
+            if self._checks >= _LEAST_CHECKS[verdict] and self._chance(verdict) >= proof:
                 self._verdict = verdict
 
     def answered(self, agreement: float) -> None:
@@ -88,7 +92,10 @@ class Trust:
             raise InvalidInput(f"agreement is a chance, from 0 to 1, not {agreement}.")
         self._judgments += 1
         lean = (2 * agreement - 1) * (-1 if self._verdict == "liar" else 1)
-        self._surprise = max(self._surprise - math.log1p(_CREDENCE * lean), 0)
+        credence = min(max(self._foreseen / self._claimed, _CREDENCE[0]), _CREDENCE[1])
+        self._foreseen += lean
+        self._claimed += lean**2
+        self._surprise = max(self._surprise - math.log1p(credence * lean), 0)
         if self._surprise > self._alarm:
             self._alarmed = True
             self._surprise = 0
@@ -125,7 +132,7 @@ class Trust:
             return self._chance(self._verdict) < _PROOF[self._verdict]
         # Spot checks, ever further apart, catch a change that no prediction shows.
         due = self._judgments >= 1.5 * self._last_check
-        return due or self._chance(self._verdict) < _LATER_PROOF
+        return due or self._chance(self._verdict) < _LATER_PROOF[self._verdict]
 
     def _chance(self, verdict: Verdict) -> float:
         return float(self._belief[_KINDS[verdict]].sum())
