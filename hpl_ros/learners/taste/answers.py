@@ -1,0 +1,46 @@
+"""How likely each answer is, given a difference in log cost."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hpl_ros.arrays import Array, Matrix, Vector
+
+TIE_FLOOR = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Comparisons:
+    """What the answers say, a row each.
+
+    Attributes:
+        winners, losers: (n, features) the two candidates; in a tie, in either order.
+        edge: (n,) 2p - 1, where p is the chance that the judge gets a plain difference right.
+        tied: (n,) 1 for a tie, and otherwise 0.
+    """
+
+    winners: Matrix
+    losers: Matrix
+    edge: Vector
+    tied: Vector
+
+    def __len__(self) -> int:
+        return len(self.edge)
+
+    def __getitem__(self, rows: slice) -> "Comparisons":
+        return Comparisons(*(column[rows] for column in vars(self).values()))
+
+    def begins_with(self, other: "Comparisons") -> bool:
+        return all(map(np.array_equal, vars(self[: len(other)]).values(), vars(other).values()))
+
+    def likelihood(self, lead: Array) -> Array:
+        """Return each answer's chance, up to a constant, for leads of shape (n, hypotheses).
+
+        A lead is the loser's log cost less the winner's, in units of the judge's blur.
+        """
+        sure = np.tanh(lead)
+        edge = self.edge.astype(lead.dtype)[:, None]
+        chance: Array = 1 + edge * sure
+        ties = np.flatnonzero(self.tied)
+        chance[ties] = 1 - (1 - TIE_FLOOR) * edge[ties] * sure[ties] ** 2
+        return chance
