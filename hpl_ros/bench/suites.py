@@ -1,0 +1,159 @@
+"""Drawing the problems of a suite, and remembering their optima on disk."""
+
+import json
+import os
+from functools import cached_property, partial
+from hashlib import sha256
+from math import isclose
+from pathlib import Path
+
+import numpy as np
+
+from hpl_ros.arrays import Vector
+from hpl_ros.bench import reported, tuning
+from hpl_ros.bench.family import Draw, Family
+from hpl_ros.bench.optimum import Twin, find_best
+from hpl_ros.bench.problem import Problem, log_cost, perform
+from hpl_ros.errors import InvalidInput, choices
+from hpl_ros.judges.tastes import TASTES, Cost, make_taste
+from hpl_ros.performance import Performance
+from hpl_ros.robot.spaces import Space, make_space
+from hpl_ros.robot.task import Task
+from hpl_ros.seeds import stream
+
+# Each suite's first seed. The shipped tastes' are those of `hpl tune oracle:=NAME seed:=N`.
+SUITES = {"tuning": 100_000, "reported": 200_000, "shipped": 0}
+# A drawn taste is redrawn unless its best beats the start by this much, in log cost.
+LEAST_GAP = 0.2
+MOST_DRAWS = 12
+STRANGER_DRAWS = 64
+
+
+def user_cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hpl_ros" / "optima"
+
+
+class Suite:
+    """An endless list of problems on one task and space.
+
+    `cache` is the folder of optima. Each is performed again when it is read, and sought afresh if
+    its cost has changed.
+    """
+
+    def __init__(
+        self, task: Task, space: str | None = None, name: str = "tuning", cache: Path | None = None
+    ) -> None:
+        if name not in SUITES:
+            raise InvalidInput(f"There is no suite '{name}'. {choices(name, SUITES)}")
+        self.task, self.name, self.space_name = task, name, space or task.spec.gains.space
+        self.space = make_space(task, space)
+        self._folder = cache or user_cache()
+        self._file = self._folder / f"{task.name}-{self.space_name}-{name}-{_digest(task)}.jsonl"
+        self._usual = task.perform(task.start_gains)
+        if self._usual.aborted:
+            raise InvalidInput(
+                f"The start of '{task.name}' aborts ({self._usual.aborted}), so it has no cost to "
+                "measure regret from. Start from gains that finish the manoeuvre."
+            )
+
+    def __getitem__(self, index: int) -> Problem:
+        seed = SUITES[self.name] + index
+        if self.name == "shipped":
+            return self.shipped(TASTES[index % len(TASTES)], seed)
+        families = tuning.FAMILIES if self.name == "tuning" else reported.FAMILIES
+        family = families[index % len(families)]
+        for attempt in range(MOST_DRAWS):
+            cost = self._taste(family, stream(seed, "taste", attempt))
+            optimum, best = self._optimum(f"{index}.{attempt}", cost)
+            start = log_cost(cost, self._usual)
+            if start - best >= LEAST_GAP:
+                name = f"{self.name}/{index}/{family.name}"
+                return Problem(name, family.kind, seed, self.space, cost, start, best, optimum)
+        raise InvalidInput(
+            f"The start of '{self.task.name}' is about the best in the {self.space_name} space for "
+            f"{MOST_DRAWS} tastes of the family '{family.name}'. Use the suite 'shipped'."
+        )
+
+    def shipped(self, oracle: str, seed: int) -> Problem:
+        """Return the problem that a study faces with these settings of `oracle` and `seed`."""
+        cost = make_taste(oracle, self._usual, seed)
+        optimum, best = self._optimum(f"{oracle}.{seed * (oracle == 'quadratic')}", cost)
+        start, name = log_cost(cost, self._usual), f"shipped/{seed}/{oracle}"
+        return Problem(name, "less", seed, self.space, cost, start, best, optimum)
+
+    def _taste(self, family: Family, rng: np.random.Generator) -> Cost:
+        return family.make(Draw(self._usual, rng, partial(self._stranger, rng)))
+
+    def _stranger(self, rng: np.random.Generator) -> Performance:
+        space = self._home.space
+        for attempt in range(STRANGER_DRAWS):
+            spread = 0.97**attempt * space.radius / np.sqrt(len(space.start))
+            x = np.clip(rng.normal(space.start, spread), *space.bounds)
+            if space.feasible(x[None])[0] and not (run := perform(space, x)).aborted:
+                return run
+        raise InvalidInput(f"Almost nothing near the start of '{self.task.name}' is stable.")
+
+    @cached_property
+    def _home(self) -> "Suite":
+        """This suite in the task's default space."""
+        if self.space_name == self.task.spec.gains.space:
+            return self
+        return Suite(self.task, None, self.name, self._folder)
+
+    @cached_property
+    def _twin(self) -> Twin:
+        return Twin(self.space)
+
+    def _optimum(self, key: str, cost: Cost) -> tuple[Vector, float]:
+        lines = self._file.read_text().splitlines() if self._file.exists() else []
+        for known in map(json.loads, reversed(lines)):
+            if known["key"] == key:
+                x = np.array(known["x"])
+                if isclose(log_cost(cost, perform(self.space, x)), known["best"], abs_tol=1e-5):
+                    return x, known["best"]
+        x, best = self._search(key, cost)
+        self._folder.mkdir(parents=True, exist_ok=True)
+        # One short append a line, so that workers and separate runs can share the file.
+        with self._file.open("a") as file:
+            file.write(json.dumps({"key": key, "best": best, "x": x.tolist()}) + "\n")
+        return x, best
+
+    def _search(self, key: str, cost: Cost) -> tuple[Vector, float]:
+        space = self.space
+        origin, spread = space.start, space.radius / np.sqrt(len(space.start))
+        if self.space_name == "k":
+            # Most of this space is unstable, but the default space's best K is a point of it.
+            spread /= 3
+            if self._home is not self:
+                home = self._home
+                origin = _nearest(space, home.space.controller(home._optimum(key, cost)[0]).gains)
+        found = find_best(self._twin, cost, origin, spread, stream(0, f"optimum {key}"))
+        return min(found, (space.start, log_cost(cost, self._usual)), key=lambda pair: pair[1])
+
+
+def make_problems(
+    task: Task,
+    space: str | None = None,
+    suite: str = "tuning",
+    count: int = 36,
+    cache: Path | None = None,
+) -> list[Problem]:
+    """Return the first problems of a suite. Each costs a few seconds until it is cached."""
+    problems = Suite(task, space, suite, cache)
+    return [problems[index] for index in range(count)]
+
+
+def _nearest(space: Space, gains: Vector) -> Vector:
+    """Return the allowed point of an affine space that is furthest along the way to these gains."""
+    start = space.task.start_gains
+    basis = (space.gains(np.eye(start.size)) - start).reshape(start.size, -1)
+    x = np.linalg.solve(basis.T, (gains - start).ravel())
+    xs = np.linspace(1, 0, 21)[:, None] * x / max(1, np.max(np.abs(x) / space.bounds[1]))
+    return np.asarray(xs[space.feasible(xs).argmax()])
+
+
+def _digest(task: Task) -> str:
+    """Return a short hash of what the task file sets, wherever it is kept."""
+    given = task.spec.dict(exclude_defaults=True, exclude={"closing_manoeuvre"})
+    given["robot"].pop("urdf", None)
+    return sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()[:8]
