@@ -25,6 +25,7 @@ class Drive:
         spread: (inputs, actuators) each actuator's gain, in the row of the input that it drives.
         dead_band: (actuators,) in the command's units.
         friction: (inputs,) Coulomb friction.
+        drag: (inputs,) the effort that back-EMF takes for a unit of speed.
         delay: in periods.
         uptake: the share of a change in command that gets through the lag in one period.
     """
@@ -32,6 +33,7 @@ class Drive:
     spread: Matrix
     dead_band: Vector
     friction: Vector
+    drag: Vector
     delay: int
     uptake: float
 
@@ -83,7 +85,7 @@ class Body:
         self.drive = self._drive()
         self.sensors = self._sensors(moving)
 
-    @property
+    @cached_property
     def wraps(self) -> Mask:
         """(states,) which are angles of continuous joints."""
         turning = [joint.name for joint in self._joints if joint.kind == "continuous"]
@@ -117,8 +119,7 @@ class Body:
             b = matrix(robot.b or [], (states, len(self.inputs)), "robot.b")
             return LinearSystem(a, b / mass_scale, self.dt)
         world = World(for_physics(self._urdf, robot.locked, mass_scale), self.joints, self.dt)
-        emf = per_joint(self._spec.drive.back_emf, self.actuators, "drive.back_emf", 0)
-        damping = np.array([joint.damping for joint in self._joints]) + self.drive.spread @ emf
+        damping = np.array([joint.damping for joint in self._joints]) + self.drive.drag
         return Mechanism(world, damping, self.dt)
 
     def at_rest(self, position: Vector) -> Vector:
@@ -158,8 +159,11 @@ class Body:
         if not self._urdf and (given.friction or given.back_emf):
             raise InvalidInput("drive.friction and drive.back_emf need a URDF. Remove them.")
         rubbing = [joint.friction for joint in self._joints] if self._urdf else 0
+        spread = np.eye(len(self.inputs))[:, self.driven] * gain
+        emf = per_joint(given.back_emf, self.actuators, "drive.back_emf", 0, "non-negative")
         return Drive(
-            spread=np.eye(len(self.inputs))[:, self.driven] * gain,
+            spread=spread,
+            drag=spread @ emf,
             dead_band=per_joint(
                 given.dead_band, self.actuators, "drive.dead_band", 0, "non-negative"
             ),

@@ -49,6 +49,14 @@ class ControlLaw:
         return command
 
 
+def nearest_turn(body: Body, state: Matrix, reference: Matrix) -> Matrix:
+    """Return a (T, states) reference, moved by whole turns so that its error is the law's."""
+    if not body.wraps.any():
+        return reference
+    turns = np.where(body.wraps, np.rint((state - reference) / (2 * np.pi)), 0)
+    return np.asarray(reference + 2 * np.pi * np.nan_to_num(turns, posinf=0, neginf=0))
+
+
 def wrapped(angle: Array) -> Array:
     """Return the same direction, within half a turn of zero."""
     return angle - 2 * np.pi * np.rint(angle / (2 * np.pi))

@@ -8,6 +8,7 @@ import numpy as np
 from hpl_ros.arrays import Matrix, Vector
 from hpl_ros.errors import InvalidInput
 from hpl_ros.robot.body import Body
+from hpl_ros.robot.route import Timing, make_route
 from hpl_ros.robot.spec import MOST_SAMPLES, ManoeuvreSpec, per_joint
 
 
@@ -32,33 +33,63 @@ class Plan:
     push: Matrix
 
 
-def make_plan(body: Body, spec: ManoeuvreSpec, feedforward: str, key: str) -> Plan:
-    """Sample a manoeuvre. `key` is its name in the task file, for errors."""
-    samples = round(spec.duration / body.dt) + 1
-    if samples < 10 or samples * len(body.states) > MOST_SAMPLES:
-        raise InvalidInput(
-            f"{key}.duration at robot.rate gives {samples:,} samples of {len(body.states)} states. "
-            f"There must be at least 10 samples, and at most {MOST_SAMPLES:,} numbers."
-        )
-    time: Vector = body.dt * np.arange(samples, dtype=float)
-    start = per_joint(spec.start, body.joints, f"{key}.start", 0)
-    position, velocity, acceleration = _path(body, spec, start, time, key)
-    reference = np.hstack([position, velocity])[:, : len(body.states)]
-    initial = body.at_rest(start + per_joint(spec.offset, body.joints, f"{key}.offset", 0))
-    asked = np.vstack([initial, reference])
-    for state in asked[body.limits.breached(asked.T).any(axis=0)][:1]:
-        raise InvalidInput(
-            f"{key} asks for a state in which {body.limits.reason(state)}. "
-            "Make the manoeuvre smaller or slower, or widen the limits."
-        )
-    needed = by_row(body.dynamics.effort_for, reference, acceleration)
-    if feedforward == "gravity":
-        still = np.hstack([position, 0 * velocity])[:, : len(body.states)]
-        helped = by_row(body.dynamics.effort_for, still, 0 * acceleration)
-    else:
-        helped = needed * (feedforward == "dynamics")
-    push = _pushes(body, spec, time, reference, key)
-    return Plan(time, initial, reference, needed, body.commands(helped), push)
+class Manoeuvre:
+    """A manoeuvre of the task file, under any timing. `key` is its name there, for errors."""
+
+    def __init__(self, body: Body, spec: ManoeuvreSpec, feedforward: str, key: str) -> None:
+        self._body, self._spec, self._feedforward, self._key = body, spec, feedforward, key
+        samples = round(spec.duration / body.dt) + 1
+        if samples < 10 or samples * len(body.states) > MOST_SAMPLES:
+            raise InvalidInput(
+                f"{key}.duration at robot.rate gives {samples:,} samples of {len(body.states)} "
+                f"states. There must be at least 10 samples, and at most {MOST_SAMPLES:,} numbers."
+            )
+        self._time: Vector = body.dt * np.arange(samples, dtype=float)
+        self.route = make_route(body, spec, key)
+        offset = per_joint(spec.offset, body.joints, f"{key}.offset", 0)
+        self._initial = body.at_rest(self.route.start + offset)
+        self._within_limits(self._initial[None])
+        self.usual = self.plan({})
+
+    def plan(self, timing: Timing) -> Plan:
+        reference, acceleration = self.reference(timing)
+        needed, feedforward = self.efforts(reference, acceleration)
+        push = _pushes(self._body, self._spec, self._time, reference, self._key)
+        return Plan(self._time, self._initial, reference, needed, feedforward, push)
+
+    def reference(self, timing: Timing) -> tuple[Matrix, Matrix]:
+        """Return the states and the accelerations, unless they overrun or pass a limit."""
+        end = self.route.end(timing)
+        if end > self._spec.duration + self._body.dt / 2:
+            raise InvalidInput(
+                f"{self._key} is still moving at {end:g} s, after its duration of "
+                f"{self._spec.duration:g} s. Lengthen the duration."
+            )
+        position, velocity, acceleration = self.route.sample(self._time, timing)
+        reference = np.hstack([position, velocity])[:, : len(self._body.states)]
+        self._within_limits(reference)
+        return reference, acceleration
+
+    def efforts(self, reference: Matrix, acceleration: Matrix) -> tuple[Matrix, Matrix]:
+        """Return the effort that keeps the model on a reference, and the feed-forward."""
+        body = self._body
+        needed = by_row(body.dynamics.effort_for, reference, acceleration)
+        if self._feedforward == "gravity":
+            still = reference * (np.arange(len(body.states)) < len(body.joints))
+            helped = by_row(body.dynamics.effort_for, still, 0 * acceleration)
+        else:
+            helped = needed * (self._feedforward == "dynamics")
+        return needed, body.commands(helped)
+
+    def _within_limits(self, states: Matrix) -> None:
+        limits = self._body.limits
+        breached = limits.breached(states.T)
+        if breached.any():
+            reason = limits.reason(states[breached.any(axis=0).argmax()])
+            raise InvalidInput(
+                f"{self._key} asks for a state in which {reason}. "
+                "Make the manoeuvre smaller or slower, or widen the limits."
+            )
 
 
 def by_row(function: Callable[[Vector, Vector], Vector], first: Matrix, second: Matrix) -> Matrix:
@@ -66,34 +97,6 @@ def by_row(function: Callable[[Vector, Vector], Vector], first: Matrix, second: 
     changes = np.diff(np.hstack([first, second]), axis=0, prepend=np.nan).any(axis=1)
     results = np.array([function(first[i], second[i]) for i in np.flatnonzero(changes)])
     return np.take(results, np.cumsum(changes) - 1, axis=0)
-
-
-def _path(
-    body: Body, spec: ManoeuvreSpec, start: Vector, time: Vector, key: str
-) -> tuple[Matrix, Matrix, Matrix]:
-    """Return positions, velocities and accelerations. Moves add up, so those that overlap blend."""
-    path = np.zeros((3, len(time), len(start)))
-    path[0] = target = start
-    earliest = 0.0
-    for number, move in enumerate(spec.moves):
-        if move.at < earliest or move.at + move.over > spec.duration + body.dt / 2:
-            raise InvalidInput(
-                f"{key}.moves.{number} must start no sooner than the move before it, "
-                f"and end within the duration of {spec.duration:g} s."
-            )
-        goal = per_joint(move.to, body.joints, f"{key}.moves.{number}.to", target)
-        path += _profile(time - move.at, move.over)[:, :, None] * (goal - target)
-        target, earliest = goal, move.at
-    return path[0], path[1], path[2]
-
-
-def _profile(time: Vector, over: float) -> Matrix:
-    """Return (3, T): a unit step or minimum-jerk move from time 0, and two derivatives."""
-    if not over:
-        return np.array([time > -1e-9, 0 * time, 0 * time])
-    shape = np.polynomial.Polynomial([0, 0, 0, 10, -15, 6])
-    share = np.clip(time / over, 0, 1)
-    return np.array([shape.deriv(order)(share) / over**order for order in range(3)])
 
 
 def _pushes(body: Body, spec: ManoeuvreSpec, time: Vector, reference: Matrix, key: str) -> Matrix:

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from hpl_ros.arrays import Matrix, Vector
+from hpl_ros.arrays import Array, Matrix, Vector
 from hpl_ros.robot.body import Body
 from hpl_ros.robot.manoeuvre import Plan, by_row
 from hpl_ros.robot.model import LinearModel, Mechanism
@@ -60,12 +60,13 @@ class MatrixPhysics:
 class PathModel:
     """x[t+1] = a x[t] + b w[t] + offset[t], with a and b from the pose nearest the reference.
 
-    The offsets make it exact on the reference itself.
+    The offsets make it exact on the reference itself. They are (T, states), or
+    (T, states, robots) where each robot has a reference of its own.
     """
 
     models: list[LinearModel]
     nearest: NDArray[np.intp]
-    offsets: Matrix
+    offsets: Array
 
     @classmethod
     def along(cls, body: Body, plan: Plan) -> "PathModel":
@@ -89,6 +90,12 @@ class PathModel:
             offsets[near] -= plan.reference[near] @ model.a.T + plan.needed[near] @ model.b.T
         return cls(models, nearest, offsets)
 
+    def through(self, states: Array, efforts: Array, onward: Array) -> "PathModel":
+        """Return it with the offsets by which (T, ..., robots) states and efforts lead onward."""
+        a = np.array([model.a for model in self.models])[self.nearest]
+        b = np.array([model.b for model in self.models])[self.nearest]
+        return PathModel(self.models, self.nearest, onward - a @ states - b @ efforts)
+
 
 def _alike(one: LinearModel, other: LinearModel) -> bool:
     return np.allclose(one.a, other.a, atol=1e-7) and np.allclose(one.b, other.b, atol=1e-9)
@@ -99,7 +106,7 @@ class LinearPhysics:
 
     def __init__(self, model: PathModel, friction: Vector) -> None:
         self._models = [model.models[index] for index in model.nearest]
-        self._offsets = model.offsets[:, :, None] if model.offsets.any() else None
+        self._offsets = np.atleast_3d(model.offsets) if model.offsets.any() else None
         self._friction = friction[:, None] if friction.any() else None
 
     def reset(self, state: Matrix) -> None:

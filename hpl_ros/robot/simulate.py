@@ -5,7 +5,7 @@ import numpy as np
 from hpl_ros.arrays import Array
 from hpl_ros.performance import Performance
 from hpl_ros.robot.body import Body
-from hpl_ros.robot.law import ControlLaw, VelocityFilter
+from hpl_ros.robot.law import ControlLaw, VelocityFilter, nearest_turn
 from hpl_ros.robot.manoeuvre import Plan
 from hpl_ros.robot.physics import Physics
 from hpl_ros.robot.plant import SimulatedPlant
@@ -17,11 +17,14 @@ SUPERVISED_BLOCK = 64
 def simulate(
     body: Body, plan: Plan, physics: Physics, gains: Array, rng: np.random.Generator
 ) -> list[Performance]:
-    """Return the performance of each K of a stack, (robots, actuators, states)."""
+    """Return the performance of each K of a stack, (robots, actuators, states).
+
+    The plan's reference and feed-forward may have a third axis, with an entry for each robot.
+    """
     robots, samples = len(gains), len(plan.time)
     initial = np.repeat(plan.initial[:, None], robots, axis=1)
-    reference, feedforward = plan.reference[:, :, None], plan.feedforward[:, :, None]
-    plant = SimulatedPlant(body, physics, initial, np.repeat(feedforward[0], robots, axis=1), rng)
+    reference, feedforward = np.atleast_3d(plan.reference), np.atleast_3d(plan.feedforward)
+    plant = SimulatedPlant(body, physics, initial, feedforward[0] * np.ones(robots), rng)
     estimate, law = VelocityFilter(body), ControlLaw(body, gains)
     pushes = [push if push.any() else None for push in plan.push]
 
@@ -45,13 +48,16 @@ def simulate(
             breach = np.minimum(breach, now)
             if (breach < samples).all():
                 break
+    references = np.broadcast_to(np.ascontiguousarray(reference.transpose(2, 0, 1)), states.shape)
     return [
         Performance(
             plan.time[: last + 1],
             state[: last + 1],
-            plan.reference[: last + 1],
+            nearest_turn(body, state[: last + 1], wanted[: last + 1]),
             command[: last + 1],
             body.limits.reason(state[last]) if last < samples else None,
         )
-        for state, command, last in zip(states, commands, breach.tolist(), strict=True)
+        for state, wanted, command, last in zip(
+            states, references, commands, breach.tolist(), strict=True
+        )
     ]

@@ -3,13 +3,21 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from math import exp, log, sqrt
 
 import numpy as np
 
 from hpl_ros.arrays import Array, Mask, Matrix, Vector
 from hpl_ros.errors import InvalidInput, UnstableGains, choices
 from hpl_ros.performance import Performance
-from hpl_ros.robot.start import bryson_weights, pd_entries, pd_gains, weighted_gains
+from hpl_ros.robot.knobs import Entry, Knobs
+from hpl_ros.robot.retiming import Retiming
+from hpl_ros.robot.start import (
+    bryson_weights,
+    matching_weights,
+    pd_entries,
+    weighted_gains,
+)
 from hpl_ros.robot.task import Task, Timing
 
 
@@ -22,13 +30,18 @@ class Controller:
 
 
 class Space(ABC):
-    """What a learner searches: `start`, `bounds`, `radius`, `preview` and `feasible`."""
+    """What a learner searches: `start`, `bounds`, `radius`, `preview` and `feasible`.
 
-    def __init__(self, task: Task, dimension: int, span: float, radius: float) -> None:
+    `labels` names each number of a vector: the task file's knobs, or else the space's entries.
+    """
+
+    def __init__(self, task: Task, name: str, entries: list[Entry], radius: float) -> None:
         self.task = task
-        self.start = np.zeros(dimension)
-        self.bounds = (self.start - span, self.start + span)
-        self.radius = radius
+        self._knobs = Knobs(entries, getattr(task.spec.gains.knobs, name), f"gains.knobs.{name}")
+        self.labels = self._knobs.labels
+        self.start = np.zeros(len(self.labels))
+        self.bounds = (self._knobs.low, self._knobs.high)
+        self.radius = radius * self._knobs.breadth
 
     @abstractmethod
     def gains(self, xs: Matrix) -> Array:
@@ -45,29 +58,54 @@ class Space(ABC):
         """Predict each row's performance; None if it fails the screen or would breach a limit."""
         gains = self.gains(xs)
         passed = self.task.screen(gains)
-        runs = iter(self.task.preview(gains[passed]) if passed.any() else ())
-        predicted = [next(runs) if ok else None for ok in passed]
-        return [None if run is None or run.aborted else run for run in predicted]
+        return _among(passed, self.task.preview(gains[passed]) if passed.any() else [])
+
+
+def _among(passed: Mask, runs: list[Performance]) -> list[Performance | None]:
+    """Put the runs in the places of the rows that passed, but for those that aborted."""
+    predicted: list[Performance | None] = [None] * len(passed)
+    for row, run in zip(np.flatnonzero(passed), runs, strict=True):
+        predicted[row] = None if run.aborted else run
+    return predicted
 
 
 class WeightSpace(Space):
-    """`qr`: the logarithm of each diagonal entry of Q and R, relative to the start's."""
+    """`qr`: the logarithm of each diagonal entry of Q and R, relative to the start's.
+
+    A start that is given as gains is the LQR of the weights that resemble it, plus a remainder.
+    Each row's remainder grows and shrinks with that row's LQR gains: on positions, and on speeds.
+    """
 
     def __init__(self, task: Task) -> None:
-        if task.spec.gains.tolerances is None:
-            raise InvalidInput(
-                "The qr space starts from weights. Give gains.tolerances, or use space:=k."
-            )
-        self._weights = bryson_weights(task.body, task.spec.gains.tolerances)
-        size = len(self._weights)
-        super().__init__(task, size, span=np.log(30), radius=1.5 * np.sqrt(size))
+        body, model, tolerances = task.body, task.model.models[0], task.spec.gains.tolerances
+        self._remainder: Matrix | None = None
+        if tolerances:
+            self._weights = bryson_weights(body, tolerances)
+        else:
+            self._weights = matching_weights(body, model, task.start_gains, _usual_sizes(task)[1])
+            nearest = weighted_gains(body, model, self._weights[None])
+            self._remainder = (task.start_gains - nearest[0]) / _strength(task, nearest)[0]
+        moving = body.joints[: len(body.states) - len(body.joints)]
+        parts = {"position": body.joints, "velocity": moving, "effort": body.actuators}
+        entries = [Entry(f"{part}.{name}", log(30)) for part in parts for name in parts[part]]
+        super().__init__(task, "qr", entries, radius=1.5 * sqrt(len(entries)))
 
     def weights(self, xs: Matrix) -> Matrix:
         """Return Q's diagonal and then R's, for each row."""
-        return self._weights * np.exp(xs)
+        return self._weights * np.exp(self._knobs.entries(xs))
 
     def gains(self, xs: Matrix) -> Array:
-        return weighted_gains(self.task.body, self.task.model.models[0], self.weights(xs))
+        gains = weighted_gains(self.task.body, self.task.model.models[0], self.weights(xs))
+        if self._remainder is not None:
+            gains += self._remainder * _strength(self.task, gains)
+        return gains
+
+
+def _strength(task: Task, gains: Array) -> Array:
+    """Return, in each entry of a stack, the norm of its row's position or velocity gains."""
+    parts = np.split(gains, [len(task.body.joints)], axis=2)
+    norms = [np.linalg.norm(part, axis=2, keepdims=True) + 0 * part for part in parts]
+    return np.maximum(np.concatenate(norms, axis=2), 1e-12)
 
 
 class GainSpace(Space):
@@ -79,46 +117,115 @@ class GainSpace(Space):
     """
 
     def __init__(self, task: Task) -> None:
-        from scipy.linalg import solve_discrete_lyapunov
-
-        start, model = task.start_gains, task.model.models[0]
-        # The covariance is that of recovering from errors as large as the manoeuvre's, in any
-        # direction. The manoeuvre's own would leave the directions that it never excites unbounded.
-        error = np.sqrt(np.mean(task.preview(start[None])[0].error ** 2, axis=0))
-        joints = len(task.body.joints)
-        parts = [part for part in (error[:joints], error[joints:]) if part.size]
-        size = np.concatenate([np.maximum(part, 0.2 * part.max() or 1.0) for part in parts])
-        closed = model.a - model.b @ task.body.drive.spread @ start
-        covariance = solve_discrete_lyapunov(closed, np.diag(size**2))
+        covariance, effort = _usual_sizes(task)
         # Whitening the correlation keeps each entry nearest to the gain that it is named after.
         deviation = np.sqrt(covariance.diagonal())
         values, axes = np.linalg.eigh(covariance / np.outer(deviation, deviation))
         self._whiten = (axes / np.sqrt(values)) @ axes.T / deviation
-        effort = np.sqrt(np.einsum("mi,ij,mj->m", start, covariance, start))
-        self._effort = np.where(effort > 0, effort, effort.max() or 1.0)[:, None]
-        super().__init__(task, start.size, span=3.0, radius=np.sqrt(len(start)))
+        self._effort = effort[:, None]
+        rows, columns = task.body.actuators, task.body.states
+        entries = [
+            Entry(f"{row}.{column}", 3.0, factor=False) for row in rows for column in columns
+        ]
+        super().__init__(task, "k", entries, radius=sqrt(len(rows)))
 
     def gains(self, xs: Matrix) -> Array:
-        steps = xs.reshape(len(xs), *self.task.start_gains.shape)
+        steps = self._knobs.entries(xs).reshape(len(xs), *self.task.start_gains.shape)
         change: Array = self._effort * steps @ self._whiten
         return self.task.start_gains + change
 
 
+def _usual_sizes(task: Task) -> tuple[Matrix, Vector]:
+    """Return the state's covariance under the starting gains, and each actuator's RMS effort.
+
+    The covariance is that of recovering from errors as large as the manoeuvre's, in any
+    direction. The manoeuvre's own would leave the directions that it never excites unbounded.
+    """
+    from scipy.linalg import solve_discrete_lyapunov
+
+    start, model = task.start_gains, task.model.models[0]
+    error = np.sqrt(np.mean(task.preview(start[None])[0].error ** 2, axis=0))
+    joints = len(task.body.joints)
+    parts = [part for part in (error[:joints], error[joints:]) if part.size]
+    size = np.concatenate([np.maximum(part, 0.2 * part.max() or 1.0) for part in parts])
+    closed = model.a - model.b @ task.body.drive.spread @ start
+    covariance = solve_discrete_lyapunov(closed, np.diag(size**2))
+    effort = np.sqrt(np.einsum("mi,ij,mj->m", start, covariance, start))
+    return covariance, np.where(effort > 0, effort, effort.max() or 1.0)
+
+
 class PdSpace(Space):
-    """`pd`: the logarithm of each joint's p and d, relative to the start's."""
+    """`pd`: the logarithm of each joint's p and d, relative to the start's.
+
+    Where the start also couples the joints, a coupling is scaled by the geometric mean of its two
+    joints' factors. That keeps a symmetric, positive K so, and the zero vector the start.
+    """
 
     def __init__(self, task: Task) -> None:
-        if task.spec.gains.pd is None:
-            raise InvalidInput("The pd space starts from per-joint gains. Give gains.pd.")
-        self._start = task.start_gains[pd_entries(task.body)]
-        size = len(self._start)
-        super().__init__(task, size, span=np.log(10), radius=0.8 * np.sqrt(size))
+        body = task.body
+        self._rows, self._columns = pd_entries(body)
+        if not (task.start_gains[self._rows, self._columns] > 0).all():
+            raise InvalidInput(
+                "The pd space needs a start with a positive p and d on each actuator's own joint. "
+                "Give gains.pd, or use space:=qr."
+            )
+        entries = [Entry(f"{part}.{name}", log(10)) for part in "pd" for name in body.actuators]
+        super().__init__(task, "pd", entries, radius=0.8 * sqrt(len(entries)))
 
     def gains(self, xs: Matrix) -> Array:
-        return pd_gains(self.task.body, self._start * np.exp(xs))
+        entries, body = self._knobs.entries(xs), self.task.body
+        by_row = np.repeat(entries.reshape(len(xs), 2, -1).swapaxes(1, 2), len(body.joints), axis=2)
+        by_column = by_row.copy()
+        by_column[:, :, self._columns] = entries[:, None]
+        return np.asarray(self.task.start_gains * np.exp((by_row + by_column) / 2))
 
 
-SPACES: dict[str, Callable[[Task], Space]] = {"qr": WeightSpace, "k": GainSpace, "pd": PdSpace}
+class MotionSpace(Space):
+    """`motion`: the manoeuvre's timing, under the starting gains. Its duration stays as it is."""
+
+    def __init__(self, task: Task) -> None:
+        shapes = {"blend": Entry("blend", 0.5, False), "jerk": Entry("jerk", 1.0, False)}
+        keys = task.manoeuvres[0].route.timings
+        if not keys:
+            raise InvalidInput(
+                "The motion space retimes smooth motions, and this manoeuvre has none. "
+                "Give a move an 'over', or use waypoints or a recording."
+            )
+        self._entries = [shapes.get(key, Entry(key, log(2))) for key in keys]
+        self._retiming = Retiming(task)
+        radius = 0.5 * sqrt(sum(entry.span**2 for entry in self._entries))
+        super().__init__(task, "motion", self._entries, radius)
+
+    def gains(self, xs: Matrix) -> Array:
+        return np.repeat(self.task.start_gains[None], len(xs), axis=0)
+
+    def timing(self, x: Vector) -> Timing:
+        values = self._knobs.entries(x[None])[0].tolist()
+        return {
+            entry.label: exp(value) if entry.factor else min(max(value, -1.0), 1.0)
+            for entry, value in zip(self._entries, values, strict=True)
+        }
+
+    def controller(self, x: Vector) -> Controller:
+        return Controller(self.task.start_gains, self.timing(x) if x.any() else {})
+
+    def feasible(self, xs: Matrix) -> Mask:
+        """Return which rows end in time, within the limits of position, speed and effort."""
+        return np.array([bool(self._retiming.sketch(self.timing(x))) for x in xs], dtype=bool)
+
+    def preview(self, xs: Matrix) -> list[Performance | None]:
+        sketches = [self._retiming.sketch(self.timing(x)) for x in xs]
+        passed = np.array([bool(sketch) for sketch in sketches], dtype=bool)
+        kept = [sketch for sketch in sketches if sketch]
+        return _among(passed, self._retiming.preview(kept) if kept else [])
+
+
+SPACES: dict[str, Callable[[Task], Space]] = {
+    "qr": WeightSpace,
+    "k": GainSpace,
+    "pd": PdSpace,
+    "motion": MotionSpace,
+}
 
 
 def make_space(task: Task, name: str | None = None) -> Space:

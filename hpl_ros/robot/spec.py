@@ -17,7 +17,16 @@ SpaceName = Literal["qr", "k", "pd", "motion"]
 
 LONGEST_MANOEUVRE = 600
 MOST_STATES = 400
+MOST_KNOBS = 200
 MOST_SAMPLES = 20_000_000
+
+
+class PayloadSpec(Schema):
+    """A small mass, fixed at a point of a link's frame."""
+
+    link: str
+    mass: float = Field(gt=0)
+    at: tuple[float, float, float] = (0, 0, 0)
 
 
 class RobotSpec(Schema):
@@ -26,6 +35,7 @@ class RobotSpec(Schema):
     urdf: str | None = None
     actuated: list[str] | None = Field(default=None, min_items=1)
     locked: list[str] = Field(default_factory=list)
+    payload: PayloadSpec | None = None
     a: Rows | None = None
     b: Rows | None = None
     joints: list[str] | None = None
@@ -33,9 +43,11 @@ class RobotSpec(Schema):
 
     @root_validator(skip_on_failure=True)
     def _one_description(cls, values: dict[str, Any]) -> dict[str, Any]:
-        given = {key for key in ("urdf", "a", "b", "joints", "locked") if values[key]}
-        if given - {"locked"} != {"urdf"} and given - {"joints"} != {"a", "b"}:
-            raise ValueError("give either 'urdf' (and 'locked'), or 'a' and 'b' (and 'joints')")
+        given = {key for key in ("urdf", "a", "b", "joints", "locked", "payload") if values[key]}
+        if given - {"locked", "payload"} != {"urdf"} and given - {"joints"} != {"a", "b"}:
+            raise ValueError(
+                "give either 'urdf' (and 'locked' and 'payload'), or 'a' and 'b' (and 'joints')"
+            )
         return values
 
 
@@ -72,6 +84,7 @@ class SimulationSpec(Schema):
     """How the simulated robot differs from the model, unknown to any learner."""
 
     mass_scale: float = Field(default=1, ge=0.1, le=10)
+    payload: PayloadSpec | None = None
 
 
 class MoveSpec(Schema):
@@ -80,6 +93,21 @@ class MoveSpec(Schema):
     at: float = Field(ge=0)
     to: PerJoint
     over: float = Field(default=0, ge=0)
+
+
+class WaypointSpec(Schema):
+    """A pose to pass through, without stopping."""
+
+    at: float = Field(gt=0, le=LONGEST_MANOEUVRE)
+    to: PerJoint
+
+
+class RecordingSpec(Schema):
+    """Times and positions to follow. Loading a task turns its `file` into `columns` and `rows`."""
+
+    columns: list[str]
+    rows: Rows
+    smoothing: float = Field(default=0.03, ge=0, le=1)
 
 
 class PushSpec(Schema):
@@ -106,7 +134,15 @@ class ManoeuvreSpec(Schema):
     start: PerJoint = 0.0
     offset: PerJoint = 0.0
     moves: list[MoveSpec] = Field(default_factory=list, max_items=1000)
+    waypoints: list[WaypointSpec] = Field(default_factory=list, max_items=1000)
+    recording: RecordingSpec | None = None
     pushes: list[PushSpec] = Field(default_factory=list, max_items=1000)
+
+    @root_validator(skip_on_failure=True)
+    def _one_route(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if sum(bool(values[key]) for key in ("moves", "waypoints", "recording")) > 1:
+            raise ValueError("give only one of 'moves', 'waypoints' and 'recording'")
+        return values
 
 
 class ToleranceSpec(Schema):
@@ -124,6 +160,23 @@ class PdSpec(Schema):
     d: PerJoint
 
 
+class KnobSpec(Schema):
+    """One number for the learner to turn: the entries that it ties together, and how far."""
+
+    name: str
+    entries: list[str] = Field(min_items=1, max_items=MOST_STATES)
+    range: tuple[float, float] | None = None
+
+
+class KnobsSpec(Schema):
+    """Each space's knobs. Where there are none, every entry is one."""
+
+    qr: list[KnobSpec] = Field(default_factory=list, max_items=MOST_KNOBS)
+    k: list[KnobSpec] = Field(default_factory=list, max_items=MOST_KNOBS)
+    pd: list[KnobSpec] = Field(default_factory=list, max_items=MOST_KNOBS)
+    motion: list[KnobSpec] = Field(default_factory=list, max_items=MOST_KNOBS)
+
+
 class GainsSpec(Schema):
     """Where the search starts, and where it may go."""
 
@@ -131,6 +184,7 @@ class GainsSpec(Schema):
     tolerances: ToleranceSpec | None = None
     pd: PdSpec | None = None
     k: Rows | None = None
+    knobs: KnobsSpec = KnobsSpec()
     feedforward: Literal["gravity", "dynamics", "none"] = "gravity"
     delay_margin: float = Field(default=0.008, ge=0, le=0.25)
 

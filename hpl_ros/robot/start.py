@@ -39,6 +39,24 @@ def bryson_weights(body: Body, tolerances: ToleranceSpec) -> Vector:
     return 1 / np.concatenate(sizes) ** 2
 
 
+def matching_weights(body: Body, model: LinearModel, gains: Matrix, effort: Vector) -> Vector:
+    """Return the diagonals of Q and R whose LQR gains resemble `gains`.
+
+    `effort` is each actuator's usual size, which sets R. For a state that only integrates,
+    Q's entry is that of K'RK (Kalman, 1964). The others' are less, and are found by iteration.
+    """
+    effort_weights = 1 / effort**2
+    wanted = effort_weights @ gains**2
+    wanted = np.maximum(wanted, 1e-9 * wanted.max() or 1.0)
+    state_weights = wanted
+    for _ in range(12):
+        found = weighted_gains(body, model, np.append(state_weights, effort_weights)[None])[0]
+        ratio = wanted / np.maximum(effort_weights @ np.nan_to_num(found) ** 2, 1e-9 * wanted)
+        # The floor leaves every weight large enough for its knob to be felt.
+        state_weights = np.clip(state_weights * ratio, 0.05 * wanted, 4 * wanted)
+    return np.append(state_weights, effort_weights)
+
+
 def weighted_gains(body: Body, model: LinearModel, weights: Matrix) -> Array:
     """Return the LQR gains for each row of weights: Q's diagonal, then R's."""
     state_weights, effort_weights = np.split(weights, [len(body.states)], axis=1)

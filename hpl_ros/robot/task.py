@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +14,21 @@ from hpl_ros.arrays import Array, Matrix
 from hpl_ros.errors import InvalidInput, choices
 from hpl_ros.files import read_yaml, shipped
 from hpl_ros.performance import Performance
+from hpl_ros.plugins import locate_plugin
 from hpl_ros.robot.body import Body
-from hpl_ros.robot.manoeuvre import Plan, make_plan
+from hpl_ros.robot.manoeuvre import Manoeuvre, Plan
 from hpl_ros.robot.model import Mechanism
+from hpl_ros.robot.own_simulator import OwnPhysics
 from hpl_ros.robot.physics import BulletPhysics, LinearPhysics, MatrixPhysics, PathModel, Physics
+from hpl_ros.robot.route import Timing
 from hpl_ros.robot.screen import Screen
 from hpl_ros.robot.simulate import simulate
-from hpl_ros.robot.spec import TaskSpec
+from hpl_ros.robot.spec import TaskSpec, indices
 from hpl_ros.robot.start import start_gains
 from hpl_ros.robot.urdf import read_urdf
 from hpl_ros.seeds import stream
 
-Timing = dict[str, float]
+__all__ = ["Task", "Timing", "find_task"]
 
 
 class Task:
@@ -35,6 +39,7 @@ class Task:
         spec: the task file's content.
         urdf: the URDF's text, or None for a plant given as matrices.
         body: names, limits, drives and dynamics.
+        manoeuvres: the one that is judged, then the closing one if there is one.
         model: the linear model along the manoeuvre.
         screen: tells which of a stack of gains are safe to perform.
         start_gains: K, (actuators, states), in u = u_ff - K (x - x_ref).
@@ -42,12 +47,13 @@ class Task:
 
     def __init__(self, name: str, spec: TaskSpec, urdf: str | None) -> None:
         self.name, self.spec, self.urdf = name, spec, urdf
+        self._simulator: str | None = None
         self.body = Body(spec, urdf)
-        self._plans = {
-            key: make_plan(self.body, manoeuvre, spec.gains.feedforward, key)
+        self.manoeuvres = [
+            Manoeuvre(self.body, manoeuvre, spec.gains.feedforward, key)
             for key in ("manoeuvre", "closing_manoeuvre")
             if (manoeuvre := getattr(spec, key))
-        }
+        ]
         self.model = PathModel.along(self.body, self.plan())
         self.screen = Screen(self.body, self.model.models, spec.gains.delay_margin)
         self.start_gains = start_gains(self.body, self.model.models[0], spec.gains)
@@ -74,12 +80,28 @@ class Task:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A PyBullet world cannot be copied or sent to a worker, but it can be built again.
-        return Task.from_record, (self.record(),)
+        return Task.from_record, (self.record(),), {"_simulator": self._simulator}
+
+    def with_simulator(self, simulator: str) -> "Task":
+        """Return this task, performing in the user's `FILE.py:CLASS`. No record names it."""
+        path, name = locate_plugin(simulator)
+        task = Task(self.name, self.spec, self.urdf)
+        task._simulator = f"{path}:{name}"
+        return task
 
     def plan(self, timing: Timing | None = None, closing: bool = False) -> Plan:
         """Return the sampled manoeuvre; with `closing`, the second one if the task has one."""
-        main = self._plans["manoeuvre"]
-        return self._plans.get("closing_manoeuvre", main) if closing else main
+        manoeuvre = self.manoeuvres[-1 if closing else 0]
+        if not timing:
+            return manoeuvre.usual
+        indices(list(timing), self.manoeuvres[0].route.timings, "the timing")
+        for key, value in timing.items():
+            if not (0 < value < inf if key.startswith("duration") else -1 <= value <= 1):
+                raise InvalidInput(
+                    f"the timing's {key} is {value:g}. Durations are positive factors, "
+                    "and blend and jerk run from -1 to 1."
+                )
+        return manoeuvre.plan(timing)
 
     def perform(
         self, gains: ArrayLike, seed: int = 0, timing: Timing | None = None, closing: bool = False
@@ -106,6 +128,8 @@ class Task:
     @cached_property
     def physics(self) -> Physics:
         """The simulator, which differs from the model as the task's `simulation` says."""
+        if self._simulator:
+            return OwnPhysics(self._simulator, self, self.body.drive.drag)
         dynamics = self.body.built(self.spec.simulation.mass_scale)
         if isinstance(dynamics, Mechanism):
             return BulletPhysics(dynamics, self.body.drive.friction)

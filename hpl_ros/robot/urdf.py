@@ -1,5 +1,6 @@
 """Reading a URDF, and rewriting it so that PyBullet simulates what it says."""
 
+import os
 from collections.abc import Collection
 from dataclasses import dataclass
 from math import inf, isfinite
@@ -39,6 +40,28 @@ def read_urdf(path: Path) -> str:
     if root.tag != "robot":
         raise InvalidInput(f"{path} is not a URDF: it starts with <{root.tag}>, not <robot>.")
     return tostring(root, encoding="unicode")
+
+
+def find_mesh(filename: str, urdf_path: Path) -> Path | None:
+    """Return the file that a mesh's `filename` means, or None if it is not on this machine."""
+    scheme, _, name = filename.rpartition("://")
+    places = [urdf_path.parent / name]
+    if scheme in ("package", "model"):
+        package, _, inside = name.partition("/")
+        folder = find_package(package, urdf_path)
+        places += [folder / inside] if folder else []
+        # A description that was copied out of its package usually keeps its folders.
+        places += [parent / inside for parent in urdf_path.parents[:3]]
+    return next((place for place in places if os.path.isfile(place)), None)  # noqa: PTH113
+
+
+def find_package(package: str, near: Path) -> Path | None:
+    """Return a ROS package's folder: one around a file of the robot's, or an installed one."""
+    places = [parent / package for parent in near.parents]
+    for variable, share in (("AMENT_PREFIX_PATH", "share"), ("ROS_PACKAGE_PATH", "")):
+        roots = filter(None, os.environ.get(variable, "").split(os.pathsep))
+        places += [Path(root, share, package) for root in roots]
+    return next((place for place in places if os.path.isdir(place)), None)  # noqa: PTH112
 
 
 def moving_joints(urdf: str) -> list[Joint]:

@@ -1,0 +1,81 @@
+"""Screening and previewing many timings of one manoeuvre."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from hpl_ros.arrays import Array, Matrix
+from hpl_ros.errors import InvalidInput
+from hpl_ros.performance import Performance
+from hpl_ros.robot.physics import LinearPhysics
+from hpl_ros.robot.route import Timing
+from hpl_ros.robot.simulate import simulate
+from hpl_ros.robot.task import Task
+from hpl_ros.seeds import stream
+
+# Inverse dynamics is the slow part, so it is interpolated between samples this many seconds apart.
+STRIDE = 0.08
+
+
+class Retiming:
+    """The task under its starting gains, with a different reference for each candidate."""
+
+    def __init__(self, task: Task) -> None:
+        self._task, self._plan = task, task.plan()
+        samples = len(self._plan.time)
+        stride = max(1, round(STRIDE / task.body.dt))
+        self._knots = np.append(np.arange(0, samples - 1, stride), samples - 1)
+        place = np.interp(np.arange(samples), self._knots, np.arange(len(self._knots)))
+        self._before = np.minimum(place.astype(int), len(self._knots) - 2)
+        self._beyond = (place - self._before)[:, None, None]
+        # A manoeuvre that saturates as it is written may go on doing so, but no more.
+        usual = np.abs(task.body.commands(self._plan.needed)).max(axis=0)
+        self._strongest = np.maximum(task.body.limits.effort, 1.001 * usual)
+
+    def sketch(self, timing: Timing) -> tuple[Matrix, Matrix, Matrix] | None:
+        """Return the reference, and the needed effort and feed-forward at the knots.
+
+        None means that a manoeuvre of the task would overrun, or would ask too much of the robot.
+        """
+        main, *others = self._task.manoeuvres
+        try:
+            reference, acceleration = main.reference(timing)
+            for other in others:
+                other.reference(timing)
+        except InvalidInput:
+            return None
+        needed, feedforward = main.efforts(reference[self._knots], acceleration[self._knots])
+        if (np.abs(self._task.body.commands(needed)) > self._strongest).any():
+            return None
+        return reference, needed, feedforward
+
+    def preview(self, sketches: Sequence[tuple[Matrix, Matrix, Matrix]]) -> list[Performance]:
+        """Predict a performance for each sketch.
+
+        Departures from each reference follow the linear model of the unchanged manoeuvre.
+        """
+        task = self._task
+        reference, needed, feedforward = (
+            np.ascontiguousarray(np.transpose(part, (1, 2, 0)))
+            for part in zip(*sketches, strict=True)
+        )
+        onward = np.concatenate([reference[1:], reference[-1:]])
+        # A step in the reference is no motion of the robot's, and nor is it retimed away.
+        joints = len(task.body.joints)
+        if len(task.body.states) > joints:
+            onward[:, :joints] = reference[:, :joints] + task.body.dt * onward[:, joints:]
+        model = task.model.through(reference, self._filled(needed), onward)
+        return simulate(
+            task.body,
+            replace(self._plan, reference=reference, feedforward=self._filled(feedforward)),
+            LinearPhysics(model, task.body.drive.friction),
+            np.repeat(task.start_gains[None], len(sketches), axis=0),
+            stream(0, "preview"),
+        )
+
+    def _filled(self, at_knots: Array) -> Array:
+        filled: Array = np.diff(at_knots, axis=0)[self._before]
+        filled *= self._beyond
+        filled += at_knots[self._before]
+        return filled
