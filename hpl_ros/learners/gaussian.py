@@ -17,11 +17,11 @@ from hpl_ros.seeds import stream
 
 # At distance r from the best of a round bowl in d dimensions, the best spread is SPREAD r / d
 # and log r then falls by RATE / d a judgment. Each is keyed by whether the pair is mirrored.
-# The rates are under the ideal 0.51 and 0.16, since a spread that outruns r never recovers.
 SPREAD = {True: 0.7, False: 0.56}
-RATE = {True: 0.35, False: 0.13}
-# However long the budget, the default decay shrinks the spread by no more than this in all.
-LARGEST_SHRINK = 1000.0
+RATE = {True: 0.4, False: 0.16}
+# A spread that outruns r never recovers, and a long search has more chances to let it. So the
+# default rate is halved at this budget, in judgments a dimension, and goes on falling beyond it.
+PATIENCE, USUAL_BUDGET = 20, 15
 ORTHOGONAL_DRAWS = 32
 REDRAWS, BATCH, REDRAW_SHRINK = 12, 4, 0.6
 FAILURE_SHRINK = 0.8
@@ -47,9 +47,8 @@ class GaussianLearner:
         mirrored: bool = True,
     ) -> None:
         if decay is None:
-            decay = exp(-RATE[mirrored] / search.dimension)
-            if search.budget is not None:
-                decay = max(decay, LARGEST_SHRINK ** (-1 / search.budget))
+            budget = search.budget or USUAL_BUDGET * search.dimension
+            decay = exp(-RATE[mirrored] / (search.dimension + budget / PATIENCE))
         if spread is None:
             spread = SPREAD[mirrored] * search.radius / search.dimension
         if not 0 < decay <= 1 or not 0 < spread < np.inf:

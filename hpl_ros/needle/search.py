@@ -1,0 +1,110 @@
+"""One search, by the learner itself, through ask and tell."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from hpl_ros.arrays import Vector
+from hpl_ros.learners import Learner, make_learner
+from hpl_ros.learners.gaussian import GaussianLearner
+from hpl_ros.needle.experiment import PUBLISHED, Experiment, Outcome, Trial, decay_of
+from hpl_ros.needle.landscapes import make_landscape
+from hpl_ros.seeds import stream
+
+MOST_POINTS = 2_000
+MOST_RECORDED_NUMBERS = 4_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """A search after so many judgments.
+
+    Attributes:
+        best: y, the learner's `best()`.
+        spread: s, for a Gaussian search.
+        outcome: None until the last point.
+    """
+
+    judgments: int
+    best: Vector
+    distance: float
+    spread: float | None
+    outcome: Outcome | None = None
+
+    def trial(self, number: int) -> Trial:
+        return Trial(number, self.outcome or "wandering", self.judgments, self.distance)
+
+
+class Recording:
+    """A path in bounded memory: whenever it fills, every other point is dropped."""
+
+    def __init__(self, dimension: int) -> None:
+        self.points: list[Point] = []
+        self._room = min(MOST_POINTS, MOST_RECORDED_NUMBERS // dimension)
+        self._every = 1
+
+    def add(self, point: Point) -> None:
+        if point.judgments % self._every and not point.outcome:
+            return
+        self.points.append(point)
+        if len(self.points) > self._room and not point.outcome:
+            self._every *= 2
+            del self.points[1::2]
+
+
+def search(experiment: Experiment, number: int = 0) -> Iterator[Point]:
+    """Yield the start, and then the search after each judgment until it has an outcome."""
+    distance_of = make_landscape(experiment, number).distance
+    learner = _learner(experiment, number)
+    slips = stream(experiment.seed, "needle judge", number)
+    outcome: Outcome | None = None
+    judgments = 0
+    while True:
+        best = learner.best()
+        distance = distance_of(best)
+        spread = learner.spread if isinstance(learner, GaussianLearner) else None
+        if judgments and distance <= experiment.tolerance:
+            outcome = "found"
+        elif judgments and spread is not None and distance > experiment.dead_beyond(spread):
+            outcome = "dead"
+        elif judgments == experiment.tank:
+            outcome = "wandering"
+        yield Point(judgments, best, distance, spread, outcome)
+        if outcome:
+            return
+        pair = learner.ask()
+        truthful = slips.random() < experiment.accuracy
+        learner.tell(pair, "a" if (distance_of(pair.a) < distance_of(pair.b)) == truthful else "b")
+        judgments += 1
+
+
+def trial(experiment: Experiment, number: int = 0) -> Trial:
+    """Run one full-vector search."""
+    return deque(search(experiment, number), maxlen=1)[0].trial(number)
+
+
+def recorded_trial(experiment: Experiment, number: int = 0) -> tuple[Trial, list[Point]]:
+    """Run one full-vector search, and return its path too, evenly thinned if it is long."""
+    recording = Recording(experiment.dimension)
+    for point in search(experiment, number):
+        recording.add(point)
+    return recording.points[-1].trial(number), recording.points
+
+
+def _learner(experiment: Experiment, number: int) -> Learner:
+    name = experiment.learner
+    options: dict[str, Any] = (
+        {} if experiment.nines is None else {"decay": decay_of(experiment.nines)}
+    )
+    if name == PUBLISHED:
+        name, decay = "gaussian", decay_of(experiment.leading_nines)
+        options = {"decay": decay, "spread": experiment.radius, "mirrored": False}
+    return make_learner(
+        name,
+        start=[0.0] * experiment.dimension,
+        radius=experiment.radius,
+        budget=experiment.tank,
+        seed=int(stream(experiment.seed, "needle learner", number).integers(2**31)),
+        **options,
+    )
