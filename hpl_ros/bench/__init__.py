@@ -1,6 +1,22 @@
 """Comparing learners on paired problems, by the regret that simulated judgments leave."""
 
+from hpl_ros.bench.comparison import Comparison
 from hpl_ros.bench.problem import Problem
+from hpl_ros.bench.results import Results
 from hpl_ros.bench.suites import SUITES, Suite, make_problems
+from hpl_ros.bench.summary import Summary
+from hpl_ros.bench.trial import Entrant, Trial, checkpoints, run_trial
 
-__all__ = ["SUITES", "Problem", "Suite", "make_problems"]
+__all__ = [
+    "SUITES",
+    "Comparison",
+    "Entrant",
+    "Problem",
+    "Results",
+    "Suite",
+    "Summary",
+    "Trial",
+    "checkpoints",
+    "make_problems",
+    "run_trial",
+]

@@ -18,7 +18,7 @@ from hpl_ros.judges.tastes import Cost
 from hpl_ros.performance import Performance
 from hpl_ros.robot.physics import LinearPhysics, PathModel
 from hpl_ros.robot.simulate import simulate
-from hpl_ros.robot.spaces import Space
+from hpl_ros.robot.spaces import MotionSpace, Space
 from hpl_ros.seeds import stream
 
 POPULATION = 48
@@ -41,6 +41,9 @@ class Twin:
         self._physics = LinearPhysics(model, body.drive.friction)
 
     def __call__(self, xs: Matrix) -> list[Performance | None]:
+        if isinstance(self.space, MotionSpace):
+            # Each row has a plan of its own, so only the space can batch them.
+            return self.space.preview(xs)
         task, gains = self.space.task, self.space.gains(xs)
         passed = task.screen(gains)
         noise = stream(0, "sensors")

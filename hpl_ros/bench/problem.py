@@ -3,13 +3,17 @@
 from dataclasses import dataclass
 from math import inf, log
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from hpl_ros.arrays import Vector
+from hpl_ros.arrays import Mask, Matrix, Vector
 from hpl_ros.bench.family import Kind
 from hpl_ros.judges.tastes import Cost
 from hpl_ros.performance import Performance
 from hpl_ros.robot.spaces import Space
+from hpl_ros.robot.task import Timing
+
+ROUNDING = 1e-9
 
 
 def perform(space: Space, x: Vector, seed: int = 0) -> Performance:
@@ -47,14 +51,20 @@ class Problem:
     def gap(self) -> float:
         return self.start - self.best
 
-    def regret(self, gains: ArrayLike) -> float:
+    def allows(self, xs: Matrix) -> Mask:
+        """Return which rows are within the space's bounds, and pass its screen."""
+        low, high = self.space.bounds
+        inside = ((low - ROUNDING <= xs) & (xs <= high + ROUNDING)).all(axis=1)
+        return np.asarray(inside & self.space.feasible(xs))
+
+    def regret(self, gains: ArrayLike, timing: Timing | None = None) -> float:
         """Return the regret of a K, such as a finished study's; infinite if it aborts."""
-        return self._regret(self.space.task.perform(gains))
+        return self._regret(self.space.task.perform(gains, timing=timing))
 
     def regret_at(self, x: Vector) -> float:
-        """Return the regret of a vector of the space; infinite if the screen refuses it."""
-        return self._regret(perform(self.space, x)) if self.space.feasible(x[None])[0] else inf
+        """Return the regret of a vector of the space; infinite if it is not allowed."""
+        return self._regret(perform(self.space, x)) if self.allows(x[None])[0] else inf
 
     def _regret(self, run: Performance) -> float:
         # Where nothing beats the start, there is no distance to take a share of.
-        return 1 + (log_cost(self.cost, run) - self.start) / max(self.gap, 1e-9)
+        return 1 + (log_cost(self.cost, run) - self.start) / max(self.gap, ROUNDING)

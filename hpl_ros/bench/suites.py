@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from hashlib import sha256
 from math import isclose
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -48,7 +49,8 @@ class Suite:
         self.task, self.name, self.space_name = task, name, space or task.spec.gains.space
         self.space = make_space(task, space)
         self._folder = cache or user_cache()
-        self._file = self._folder / f"{task.name}-{self.space_name}-{name}-{_digest(task)}.jsonl"
+        self.digest = _digest(task)
+        self._file = self._folder / f"{task.name}-{self.space_name}-{name}-{self.digest}.jsonl"
         self._usual = task.perform(task.start_gains)
         if self._usual.aborted:
             raise InvalidInput(
@@ -56,18 +58,25 @@ class Suite:
                 "measure regret from. Start from gains that finish the manoeuvre."
             )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Suite, (self.task, self.space_name, self.name, self._folder)
+
+    def name_of(self, index: int) -> str:
+        """Return a problem's name, without the search for its optimum."""
+        taste = TASTES[index % len(TASTES)] if self.name == "shipped" else self._family(index).name
+        return f"{self.name}/{index}/{taste}"
+
     def __getitem__(self, index: int) -> Problem:
         seed = SUITES[self.name] + index
         if self.name == "shipped":
             return self.shipped(TASTES[index % len(TASTES)], seed)
-        families = tuning.FAMILIES if self.name == "tuning" else reported.FAMILIES
-        family = families[index % len(families)]
+        family = self._family(index)
         for attempt in range(MOST_DRAWS):
             cost = self._taste(family, stream(seed, "taste", attempt))
             optimum, best = self._optimum(f"{index}.{attempt}", cost)
             start = log_cost(cost, self._usual)
             if start - best >= LEAST_GAP:
-                name = f"{self.name}/{index}/{family.name}"
+                name = self.name_of(index)
                 return Problem(name, family.kind, seed, self.space, cost, start, best, optimum)
         raise InvalidInput(
             f"The start of '{self.task.name}' is about the best in the {self.space_name} space for "
@@ -80,6 +89,10 @@ class Suite:
         optimum, best = self._optimum(f"{oracle}.{seed * (oracle == 'quadratic')}", cost)
         start, name = log_cost(cost, self._usual), f"shipped/{seed}/{oracle}"
         return Problem(name, "less", seed, self.space, cost, start, best, optimum)
+
+    def _family(self, index: int) -> Family:
+        families = tuning.FAMILIES if self.name == "tuning" else reported.FAMILIES
+        return families[index % len(families)]
 
     def _taste(self, family: Family, rng: np.random.Generator) -> Cost:
         return family.make(Draw(self._usual, rng, partial(self._stranger, rng)))
@@ -146,9 +159,10 @@ def make_problems(
 def _nearest(space: Space, gains: Vector) -> Vector:
     """Return the allowed point of an affine space that is furthest along the way to these gains."""
     start = space.task.start_gains
-    basis = (space.gains(np.eye(start.size)) - start).reshape(start.size, -1)
-    x = np.linalg.solve(basis.T, (gains - start).ravel())
-    xs = np.linspace(1, 0, 21)[:, None] * x / max(1, np.max(np.abs(x) / space.bounds[1]))
+    basis = (space.gains(np.eye(len(space.start))) - start).reshape(-1, start.size)
+    x = np.linalg.lstsq(basis.T, (gains - start).ravel(), rcond=None)[0]
+    xs = np.linspace(1, 0, 41)[:, None] * x
+    xs = xs[(np.clip(xs, *space.bounds) == xs).all(axis=1)]
     return np.asarray(xs[space.feasible(xs).argmax()])
 
 

@@ -1,0 +1,82 @@
+"""Running learners on the same problems, in this process or in several."""
+
+from collections.abc import Iterator
+from concurrent.futures import as_completed
+from dataclasses import dataclass
+
+from hpl_ros.bench.results import Results
+from hpl_ros.bench.suites import Suite
+from hpl_ros.bench.summary import Summary
+from hpl_ros.bench.trial import NOISY_JUDGE, Entrant, Trial, checkpoints, run_trial
+from hpl_ros.errors import InvalidInput
+from hpl_ros.judges.failings import Failings
+from hpl_ros.needle.runner import _cores as cores
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The first `problems` of a suite, with regret taken at the checkpoints `at`."""
+
+    suite: Suite
+    problems: int
+    at: tuple[int, ...] = checkpoints(30)
+    failings: Failings = NOISY_JUDGE
+
+    def blank(self) -> Results:
+        suite = self.suite
+        return Results(
+            {
+                "task": f"{suite.task.name} {suite.digest}",
+                "space": suite.space_name,
+                "suite": suite.name,
+                "judge": self.failings.dict(exclude_defaults=True),
+            }
+        )
+
+    def run(self, entrants: list[Entrant], results: Results, workers: int = 1) -> Iterator[None]:
+        """Add the trials that `results` lacks, yielding after each problem."""
+        jobs = {
+            index: [entrant for entrant in entrants if self._lacks(results, entrant, index)]
+            for index in range(self.problems)
+        }
+        for label in {entrant.label for job in jobs.values() for entrant in job}:
+            results.stamp(label)
+        for finished in self._finished(jobs, workers):
+            for label, trial in finished.items():
+                results.add(label, trial)
+            yield
+
+    def summaries(self, results: Results) -> dict[str, Summary]:
+        """Return each learner's trials of these problems, if it had this many judgments."""
+        names = [self.suite.name_of(index) for index in range(self.problems)]
+        summaries = {
+            label: Summary.of(
+                trials[name]
+                for name in names
+                if name in trials and trials[name].judgments == max(self.at)
+            )
+            for label, trials in results.trials.items()
+        }
+        return {label: summary for label, summary in summaries.items() if summary.trials}
+
+    def _lacks(self, results: Results, entrant: Entrant, index: int) -> bool:
+        trial = results.trials.get(entrant.label, {}).get(self.suite.name_of(index))
+        if trial and tuple(trial.regrets) != self.at:
+            raise InvalidInput(
+                f"{entrant.label} was run with other numbers of judgments, so it cannot be resumed."
+            )
+        return trial is None
+
+    def _finished(self, jobs: dict[int, list[Entrant]], workers: int) -> Iterator[dict[str, Trial]]:
+        if workers == 1:
+            yield from (self._trials(*job) for job in jobs.items())
+            return
+        with cores(workers, len(jobs)) as executor:
+            futures = [executor.submit(self._trials, *job) for job in jobs.items()]
+            yield from (future.result() for future in as_completed(futures))
+
+    def _trials(self, index: int, entrants: list[Entrant]) -> dict[str, Trial]:
+        if not entrants:
+            return {}
+        problem = self.suite[index]
+        return {e.label: run_trial(problem, e, self.at, self.failings) for e in entrants}
