@@ -43,3 +43,15 @@ class Performance:
     def error(self) -> Matrix:
         """(T, n) the state less the reference."""
         return self.state - self.reference
+
+    def table(self) -> Matrix:
+        """Return a row a sample: the time, the state, the reference and the effort."""
+        return np.column_stack([self.time, self.state, self.reference, self.effort])
+
+    @classmethod
+    def from_table(cls, table: Matrix, states: int, aborted: str | None) -> "Performance":
+        # Copies, so that sums over them round alike however the performance travelled.
+        time, state, reference, effort = (
+            part.copy() for part in np.split(table, [1, 1 + states, 1 + 2 * states], axis=1)
+        )
+        return cls(time[:, 0], state, reference, effort, aborted)

@@ -1,6 +1,5 @@
 """The entry point, and the one place where an error becomes a message and an exit code."""
 
-import os
 import sys
 from importlib import import_module
 from pkgutil import iter_modules
@@ -9,6 +8,7 @@ import click
 
 from hpl_ros.cli import commands
 from hpl_ros.errors import HplError
+from hpl_ros.threads import use_one_thread
 
 INTERRUPTED = 130
 
@@ -24,8 +24,7 @@ for _module in iter_modules(commands.__path__):
 
 
 def main() -> None:
-    # The matrices are small: BLAS threads only slow them, and make sums depend on the core count.
-    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    use_one_thread()
     try:
         sys.exit(hpl.main(prog_name="hpl", standalone_mode=False))
     except click.ClickException as error:

@@ -66,6 +66,11 @@ def chosen_learner(name: str, dimension: int) -> str:
     return "taste" if dimension <= LARGEST_TASTE_DIMENSION else "sweep"
 
 
+def watches_performances(name: str, dimension: int) -> bool:
+    """Return whether a learner has any use for a measured performance that was not aborted."""
+    return chosen_learner(name, dimension) == "taste" or is_plugin(name)
+
+
 def _shipped(name: str, search: Search, options: dict[str, Any]) -> Learner:
     if name not in LEARNERS:
         raise InvalidInput(f"There is no learner '{name}'. {choices(name, LEARNERS)}")

@@ -1,0 +1,45 @@
+"""`hpl tune`."""
+
+import click
+
+from hpl_ros.cli.starting import SettingsCommand, given_settings, settings_argument
+from hpl_ros.errors import InvalidInput
+
+
+@click.command("tune", cls=SettingsCommand)
+@click.argument("task")
+@settings_argument
+def command(task: str, settings: tuple[str, ...]) -> None:
+    """Run a study in one process, judged by an oracle, with no ROS.
+
+    TASK is a shipped task's name or a task file.
+    """
+    import logging
+
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from hpl_ros.study.opening import open_study, resolve
+    from hpl_ros.study.status import describe, status
+    from hpl_ros.study.tune import make_oracle, tune
+
+    resolved, space = resolve({"judge": "oracle"} | given_settings(task, settings))
+    if resolved.judge != "oracle" or resolved.live or resolved.gains:
+        raise InvalidInput(
+            "`hpl tune` has only an oracle and a simulated robot. "
+            "Use `hpl launch` for judge:=panel, robot:=rehearsal, robot:=hardware or gains:=FILE."
+        )
+    oracle = make_oracle(space.task, resolved)
+    console = Console(stderr=True)
+    bar = Progress(console=console, transient=True, disable=not console.is_terminal)
+    with open_study(resolved, space) as study:
+        try:
+            with bar:
+                logging.basicConfig(format="%(message)s")
+                row = bar.add_task("Judging", total=resolved.judgments)
+                for count in tune(study, oracle):
+                    bar.update(row, completed=count)
+        except KeyboardInterrupt:
+            click.echo(f"\nStopped. To go on, add study:={resolved.study}", err=True)
+            raise click.Abort from None
+        click.echo(describe(status(study)))

@@ -1,0 +1,23 @@
+"""What the commands that take `name:=value` settings share."""
+
+from collections.abc import Iterable
+
+import click
+
+settings_argument = click.argument("settings", nargs=-1, metavar="[NAME:=VALUE]...")
+
+
+class SettingsCommand(click.Command):
+    """Lists the settings under its help. They are looked up only then, since that is slow."""
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from hpl_ros.study.settings import descriptions
+
+        with formatter.section("Settings"):
+            formatter.write_dl([row for row in descriptions().items() if row[0] != "task"])
+
+
+def given_settings(task: str, words: Iterable[str]) -> dict[str, str]:
+    from hpl_ros.study.settings import assignments
+
+    return assignments([f"task:={task}", *words])

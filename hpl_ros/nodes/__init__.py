@@ -1,0 +1,1 @@
+"""Thin ROS 2 nodes, their topics, and the graph that both starters launch."""

@@ -1,0 +1,70 @@
+"""Which nodes a study needs. `ros2 launch` and `hpl launch` both start them from here."""
+
+import os
+import socket
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+from hpl_ros.errors import InvalidInput, MissingDependency
+from hpl_ros.panel.display import require_display
+from hpl_ros.study.opening import resolve
+from hpl_ros.study.settings import Settings
+
+
+@dataclass(frozen=True)
+class Process:
+    """One node. When any of a graph's ends, the rest are stopped."""
+
+    name: str
+    command: list[str]
+    environment: dict[str, str]
+
+
+def study_graph(given: Mapping[str, str]) -> list[Process]:
+    """Check all that can be checked before a node starts, and return the study's processes."""
+    settings, _ = resolve(given)
+    require_ros()
+    claim_namespace(settings.namespace).close()
+    if settings.judge == "panel":
+        require_display()
+    return [process(name, settings) for name in ("proposer", "performer", settings.judge)]
+
+
+def process(name: str, settings: Settings) -> Process:
+    command = [sys.executable, "-m", "hpl_ros.nodes.main", name, settings.json(by_alias=True)]
+    return Process(name, command, {} if settings.robot == "hardware" else _on_localhost())
+
+
+def require_ros() -> None:
+    if find_spec("rclpy") is None:
+        raise MissingDependency(
+            "This needs rclpy. Source your ROS 2 install, or without one run "
+            "`pip install '.[standalone]'` in the hpl_ros checkout. `hpl tune` needs neither."
+        )
+
+
+def claim_namespace(namespace: str) -> socket.socket:
+    """Reserve a namespace on this machine until the socket closes, as it does in any crash."""
+    claim = socket.socket(socket.AF_UNIX)
+    try:
+        claim.bind(f"\0hpl_ros {os.environ.get('ROS_DOMAIN_ID') or 0} {namespace}")
+    except OSError:
+        claim.close()
+        raise namespace_taken(namespace) from None
+    return claim
+
+
+def namespace_taken(namespace: str) -> InvalidInput:
+    return InvalidInput(
+        f"A study is already running in the namespace {namespace}. Give this one its own, "
+        f"such as namespace:={namespace}_2, or join that one with `hpl panel`."
+    )
+
+
+def _on_localhost() -> dict[str, str]:
+    """Keep a simulation off the network. Later distributions warn about Humble's switch."""
+    if os.environ.get("ROS_DISTRO") == "humble":
+        return {"ROS_LOCALHOST_ONLY": "1"}
+    return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}

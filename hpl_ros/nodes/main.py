@@ -1,0 +1,38 @@
+"""The process of one node: `python -m hpl_ros.nodes.main NAME SETTINGS [--ros-args ...]`."""
+
+import json
+import logging
+import sys
+from importlib import import_module
+
+from hpl_ros.errors import HplError
+from hpl_ros.nodes.stop import EXPLAINED, Stop
+from hpl_ros.threads import use_one_thread
+
+
+def main() -> None:
+    stop = Stop()
+    use_one_thread()
+    logging.basicConfig(format="%(message)s")
+
+    # Imported after the signals are ours, since it takes a noticeable time.
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    from hpl_ros.study.settings import Settings
+
+    name, settings, *ros_arguments = sys.argv[1:]
+    # rclpy's own handler would shut the context down before a node could publish its last word.
+    rclpy.init(args=ros_arguments, signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        module = import_module(f"hpl_ros.nodes.{name}")
+        module.run(Settings.parse(json.loads(settings), "settings"), stop)
+    except HplError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(EXPLAINED)
+    finally:
+        rclpy.shutdown()
+
+
+if __name__ == "__main__":
+    main()

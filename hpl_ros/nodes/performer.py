@@ -1,0 +1,64 @@
+"""The performer of a simulated study: it runs the manoeuvre under each K that is requested."""
+
+import time
+from collections import deque
+
+import numpy as np
+
+from hpl_ros.nodes import topics
+from hpl_ros.nodes.messages import Joints, Samples
+from hpl_ros.nodes.port import Port
+from hpl_ros.nodes.requests import Requests
+from hpl_ros.nodes.stop import Stop
+from hpl_ros.performance import Performance
+from hpl_ros.robot.task import Task
+from hpl_ros.study.settings import Settings
+from hpl_ros.study.trial import Trial, simulate_trial
+from hpl_ros.study.tune import simulated
+
+REPLAY_RATE = 30
+
+
+class Replay:
+    """Plays A and then B on `joint_states` in real time, since simulating them takes none."""
+
+    def __init__(self, port: Port, task: Task) -> None:
+        self._port, self._body = port, task.body
+        self._send = port.sender(topics.JOINT_STATES)
+        self._runs: deque[Performance] = deque(maxlen=2)
+        self._began = time.monotonic()
+        port.listen(topics.PAIR_SAMPLES, self._on_samples)
+        port.every(1 / REPLAY_RATE, self._play)
+        if task.urdf:
+            port.sender(topics.ROBOT_DESCRIPTION)(task.urdf)
+
+    def _on_samples(self, samples: Samples) -> None:
+        if samples.performance.state.shape[1] == len(self._body.states):
+            self._runs.append(samples.performance)
+            self._began = time.monotonic()
+
+    def _play(self) -> None:
+        if not self._runs:
+            return
+        row = int((time.monotonic() - self._began) / self._body.dt)
+        if row >= len(self._runs[0].time):
+            self._runs.rotate()
+            self._began, row = time.monotonic(), 0
+        position, velocity = np.split(self._runs[0].state[row], [len(self._body.joints)])
+        now = self._port.node.get_clock().now().to_msg()
+        self._send(Joints(now, self._body.joints, position, velocity, np.empty(0)))
+
+
+def run(settings: Settings, stop: Stop) -> None:
+    task = Task.load(settings.task)
+    robot = simulated(task, settings)
+    with Port("performer", settings.namespace) as port:
+        send = port.sender(topics.PERFORMANCE)
+
+        def perform(request: str, trial: Trial) -> None:
+            send(Samples(request, simulate_trial(robot, trial)))
+
+        Requests(port, task, perform)
+        Replay(port, task)
+        while not stop:
+            port.spin_once()

@@ -1,0 +1,168 @@
+"""The proposer: it owns the study, publishes K, and publishes the pair and the progress."""
+
+from collections.abc import Callable, Iterator
+from uuid import uuid4
+
+from hpl_ros.errors import InvalidInput
+from hpl_ros.nodes import topics
+from hpl_ros.nodes.graph import claim_namespace, namespace_taken
+from hpl_ros.nodes.messages import Samples
+from hpl_ros.nodes.port import Port
+from hpl_ros.nodes.stop import Stop
+from hpl_ros.robot.spaces import make_space
+from hpl_ros.robot.task import Task
+from hpl_ros.study.desk import Desk, Display
+from hpl_ros.study.loop import Study
+from hpl_ros.study.opening import open_study, task_digest
+from hpl_ros.study.records import (
+    Command,
+    JudgmentRecord,
+    PairRecord,
+    Progress,
+    Request,
+    TaskRecord,
+)
+from hpl_ros.study.settings import Settings
+from hpl_ros.study.status import describe, status
+from hpl_ros.study.trial import Trial, gains_digest
+
+HEARTBEAT = 1.0
+# Enough turns of the executor to take in an answer before each step of looking ahead.
+TURNS_BETWEEN_STEPS = 5
+
+
+class Proposer:
+    def __init__(self, port: Port, study: Study) -> None:
+        self._study, self._desk = study, Desk(study)
+        self._task = task_digest(study.task.record())
+        self._send_gains, self._send_request = (
+            port.sender(topics.GAINS),
+            port.sender(topics.REQUEST),
+        )
+        self._send_progress = port.sender(topics.PROGRESS)
+        self._show = _displayer(port.sender(topics.PAIR), port.sender(topics.PAIR_SAMPLES))
+        self._review = _displayer(port.sender(topics.REVIEW), port.sender(topics.REVIEW_SAMPLES))
+        self._requested: tuple[str, Trial] | None = None
+        self._shown: str | None = None
+        self._ahead: Iterator[Trial | None] | None = None
+        self._changed = True
+        self._progress = self._desk.progress()
+        port.sender(topics.TASK)(TaskRecord(task=study.task.record()))
+        port.listen(topics.PERFORMANCE, self._on_performance)
+        port.listen(topics.JUDGMENT, self._on_record)
+        port.listen(topics.COMMAND, self._on_record)
+        port.listen(topics.PROGRESS, self._on_progress)
+        port.every(HEARTBEAT, lambda: self._send_progress(self._progress))
+        self.rival = False
+
+    @property
+    def has_spare_work(self) -> bool:
+        return self._ahead is not None and self._requested is None
+
+    def work(self) -> None:
+        """Move the study on after any change, and tell the judges."""
+        if not self._changed:
+            return
+        self._changed, study = False, self._study
+        trial = None if self._desk.paused else study.advance()
+        if trial:
+            self._request(trial)
+        showing = study.pair.id if study.pair else None
+        if showing != self._shown:
+            self._shown, self._ahead = showing, None
+            if study.pair:
+                # Durable first, so that an answer to it can always be taken after a crash.
+                study.journal.commit()
+                self._show(self._desk.display(study.pair))
+                if study.settings.judge == "panel" and not study.settings.live:
+                    self._ahead = study.look_ahead()
+        study.save()
+        self._progress = self._desk.progress()
+        self._send_progress(self._progress)
+
+    def look_ahead(self) -> None:
+        """Take one step towards the next pair while the operator watches this one."""
+        for trial in self._ahead or ():
+            if trial:
+                self._request(trial)
+            return
+        self._ahead = None
+
+    def _request(self, trial: Trial) -> None:
+        if self._requested and self._requested[1].key == trial.key:
+            return
+        self._requested = uuid4().hex, trial
+        self._send_gains(trial.controller.gains)
+        self._send_request(
+            Request(
+                id=self._requested[0],
+                task=self._task,
+                gains=gains_digest(trial.controller.gains),
+                timing=trial.controller.timing,
+                seed=trial.seed,
+                closing=trial.closing,
+                role=trial.role,
+            )
+        )
+
+    def _on_performance(self, samples: Samples) -> None:
+        if not self._requested or samples.id != self._requested[0]:
+            return
+        run = samples.performance
+        if (run.effort.shape[1], run.state.shape[1]) != self._study.task.start_gains.shape:
+            raise InvalidInput("the performance is of another robot.")
+        self._study.performed(self._requested[1], run)
+        self._requested = None
+        self._changed |= self._study.pair is None
+
+    def _on_record(self, record: JudgmentRecord | Command) -> None:
+        self._changed, revision = True, self._study.history.revision
+        if review := self._desk.take(record):
+            self._review(review)
+        if self._study.history.revision != revision:
+            self._shown = None
+
+    def _on_progress(self, progress: Progress) -> None:
+        # The namespace's claim holds only on one machine. Across several, the later one yields.
+        mine = self._progress
+        self.rival |= progress.proposer != mine.proposer and progress.since < mine.since
+
+
+def _displayer(
+    send_pair: Callable[[PairRecord], None], send_samples: Callable[[Samples], None]
+) -> Callable[[Display], None]:
+    def display(shown: Display) -> None:
+        pair, a, b = shown
+        send_samples(Samples(pair.a.performance, a))
+        send_samples(Samples(pair.b.performance, b))
+        send_pair(pair)
+
+    return display
+
+
+def run(settings: Settings, stop: Stop) -> None:
+    space = make_space(Task.load(settings.task), settings.space)
+    with (
+        claim_namespace(settings.namespace),
+        open_study(settings, space) as study,
+        Port("proposer", settings.namespace) as port,
+    ):
+        print(f"Study: {settings.study}", flush=True)
+        proposer, announced = Proposer(port, study), None
+        while not stop:
+            proposer.work()
+            if study.result and study.result is not announced:
+                announced = study.result
+                print(describe(status(study)), flush=True)
+            # A person may still undo, or ask for more pairs, until they close the panel.
+            if study.result and settings.judge == "oracle":
+                return
+            if proposer.rival:
+                raise namespace_taken(settings.namespace)
+            for _ in range(TURNS_BETWEEN_STEPS if proposer.has_spare_work else 1):
+                port.spin_once(0.001 if proposer.has_spare_work else 0.05)
+            proposer.work()
+            if proposer.has_spare_work:
+                proposer.look_ahead()
+        if not study.result:
+            print(describe(status(study)), flush=True)

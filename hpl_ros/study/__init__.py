@@ -1,0 +1,1 @@
+"""The tuning loop, as a plain state machine, and the folder that stores it."""

@@ -1,0 +1,134 @@
+"""Trust in each operator, and what their answers therefore teach."""
+
+from collections import defaultdict, deque
+from dataclasses import dataclass, field
+from typing import Literal
+
+from hpl_ros.learners import Answer
+from hpl_ros.study.history import OPPOSITE, History, Inherited, Judgment, Observation, ShownPair
+from hpl_ros.teachers.trust import Trust
+
+Stance = Literal["as given", "inverted", "set aside"]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """An answer as a learner is told it: about the sides as shown, and with its weight."""
+
+    pair: ShownPair
+    answer: Answer
+    accuracy: float
+    source: Judgment | None = field(default=None, compare=False)
+
+
+@dataclass
+class Juror:
+    """One operator.
+
+    Attributes:
+        stance: how all of their answers are taken, past ones included.
+        in_question: whether they are a person who seems a liar, and has yet to say if that is so.
+        dodged: how many checks they met with neither A nor B.
+        rest_until: the first pair that may be a check again after such a one.
+    """
+
+    trust: Trust = field(default_factory=Trust)
+    stance: Stance = "as given"
+    simulated: bool = False
+    in_question: bool = False
+    answers: int = 0
+    dodged: int = 0
+    rest_until: int = 0
+
+    def lesson(self, pair: ShownPair, answer: Answer, source: Judgment | None = None) -> Lesson:
+        if self.stance == "inverted":
+            answer = OPPOSITE.get(answer, answer)
+        answer = "skip" if self.stance == "set aside" else answer
+        return Lesson(pair, answer, self.trust.weight, source)
+
+
+class Jury:
+    """Follows a history, and turns its timeline into lessons.
+
+    Attributes:
+        lessons: all that a learner should be told, in order.
+        revision: changes whenever `lessons` changes other than at its end.
+    """
+
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self.revision = 0
+        self._restart()
+        self.catch_up()
+
+    def _restart(self) -> None:
+        self.jurors: defaultdict[str, Juror] = defaultdict(Juror)
+        self.lessons: list[Lesson | Observation | Inherited] = []
+        self.revision += 1
+        self._recent: deque[str] = deque(maxlen=8)
+        self._followed = self._history.revision
+        self._heard = 0
+
+    def catch_up(self) -> None:
+        history = self._history
+        if self._followed != history.revision:
+            self._restart()
+        for item in history.timeline[self._heard :]:
+            if isinstance(item, Judgment):
+                self._hear(item)
+            else:
+                self.lessons.append(item)
+        self._heard = len(history.timeline)
+
+    @property
+    def wants_check(self) -> bool:
+        """Whether the next pair should have a known answer, for someone who is judging now."""
+        present = set(list(self._recent)[-len(self.jurors) :]) - self._history.firm
+        return any(
+            juror.trust.wants_check
+            and not juror.in_question
+            and self._history.number >= juror.rest_until
+            for juror in map(self.jurors.__getitem__, present)
+        )
+
+    @property
+    def heeds_nobody(self) -> bool:
+        return bool(self.jurors) and all(j.stance == "set aside" for j in self.jurors.values())
+
+    def _hear(self, judgment: Judgment) -> None:
+        juror, pair, answer = self.jurors[judgment.operator], judgment.pair, judgment.meant
+        juror.answers += 1
+        juror.simulated = judgment.simulated
+        self._recent.append(judgment.operator)
+        if answer not in OPPOSITE:
+            juror.trust.answered(0.5)
+            if pair.kind == "check":
+                juror.rest_until = pair.number + 2**juror.dodged
+                juror.dodged += 1
+        elif pair.kind == "check":
+            juror.trust.checked(answer == pair.first)
+        else:
+            juror.trust.answered(pair.expected if answer == "a" else 1 - pair.expected)
+        if pair.kind == "ordinary":
+            self.lessons.append(juror.lesson(pair, answer, judgment))
+        self._take_stance(judgment.operator, juror)
+
+    def _take_stance(self, operator: str, juror: Juror) -> None:
+        verdict, firm = juror.trust.verdict, operator in self._history.firm
+        if verdict == "unknown" and not firm:
+            return
+        juror.in_question = verdict == "liar" and not juror.simulated and not firm
+        stance: Stance = "set aside"
+        if verdict == "teacher" or firm:
+            stance = "as given"
+        elif verdict == "liar" and juror.simulated:
+            stance = "inverted"
+        if firm and verdict != "teacher":
+            # The checks say nothing about someone who disagrees with them on purpose.
+            juror.trust = Trust()
+        if stance != juror.stance:
+            juror.stance = stance
+            self.revision += 1
+            for index, old in enumerate(self.lessons):
+                if isinstance(old, Lesson) and old.source and old.source.operator == operator:
+                    self.lessons[index] = juror.lesson(old.pair, old.source.meant, old.source)

@@ -1,0 +1,307 @@
+"""The tuning loop. A driver performs the trials that it asks for, and brings it the answers."""
+
+import logging
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import numpy as np
+
+from hpl_ros.arrays import Vector
+from hpl_ros.learners import Answer, Learner, make_learner
+from hpl_ros.learners.factory import watches_performances
+from hpl_ros.performance import Performance
+from hpl_ros.robot.spaces import Space
+from hpl_ros.seeds import stream
+from hpl_ros.study.archive import Archive, controller_data
+from hpl_ros.study.checks import check_pair
+from hpl_ros.study.history import Candidate, Kind, ShownPair
+from hpl_ros.study.journal import Event, Journal
+from hpl_ros.study.jury import Juror
+from hpl_ros.study.outcome import conclusion, stance_notice
+from hpl_ros.study.settings import Settings
+from hpl_ros.study.trial import Trial, digest
+from hpl_ros.study.tutor import Opinion, Tutor
+
+log = logging.getLogger(__name__)
+
+# After this many aborts in a row the judge is shown the pair anyway, or the start is kept.
+MOST_ABORTS = 4
+# A shorter study spends every judgment on learning.
+SHORTEST_CHECKED_STUDY = 6
+LARGEST_STORED_GAINS = 1000
+RECENT_PERFORMANCES = 16
+
+Entry = tuple[Vector, Trial]
+
+
+class Study(Archive):
+    """A study that is being run. Build one with `open_study`.
+
+    All of its state is in the journal, so it behaves the same whether or not it was interrupted.
+    Call `advance` until it returns None; then there is either a `pair` to judge or a `result`.
+    Nothing is durable until `save`.
+    """
+
+    def __init__(self, journal: Journal, settings: Settings, space: Space) -> None:
+        super().__init__(journal)
+        self.settings, self.task, self.space = settings, space.task, space
+        self._watches = watches_performances(settings.learner, len(space.start))
+        self._tutor = Tutor(self.jury, self._new_learner, self.recall, self._watches)
+        self._recent: dict[str, Performance] = {}
+        self._check: tuple[int, tuple[Performance, Performance] | None] = (0, None)
+        self._stances = {name: juror.stance for name, juror in self.jury.jurors.items()}
+
+    def __enter__(self) -> "Study":
+        return self
+
+    @property
+    def pair(self) -> ShownPair | None:
+        """The pair that awaits an answer."""
+        return None if self.result else self.history.open.pair
+
+    @property
+    def result(self) -> dict[str, Any] | None:
+        return self.history.result
+
+    @property
+    def opinion(self) -> Opinion:
+        return self._tutor.opinion
+
+    def advance(self) -> Trial | None:
+        """Go as far as possible, and return the trial whose performance is needed to go on."""
+        trial = None
+        while not (self.result or self.pair or trial):
+            trial = self._step()
+        return trial
+
+    def performed(self, trial: Trial, performance: Performance) -> None:
+        """Take the performance of a trial from `advance` or `look_ahead`."""
+        self._remember(trial.key, performance)
+        if self.settings.robot != "sim":
+            self.journal.store(trial.key, performance, kept=True)
+
+    def judge(
+        self, pair: ShownPair, answer: Answer, operator: str, simulated: bool, message: str = ""
+    ) -> None:
+        """Take an answer to any pair that was shown. It replaces the operator's earlier one."""
+        self.write(
+            "judgment",
+            pair=pair.id,
+            answer=answer,
+            operator=operator,
+            simulated=simulated,
+            message=message,
+        )
+
+    def undo(self, operator: str, message: str = "") -> None:
+        """Withdraw an operator's latest answer, if there is one."""
+        if judgment := self.history.last_by(operator):
+            self.write("undo", pair=judgment.pair.id, operator=operator, message=message)
+
+    def swap(self, operator: str, swapped: bool, message: str = "") -> None:
+        """Take a person's word on whether their answers so far were the wrong way round."""
+        self.write("swap", operator=operator, swapped=swapped, message=message)
+
+    def note(self, operator: str, text: str, message: str = "") -> None:
+        self.write("note", operator=operator, text=text, pair=self.history.number, message=message)
+
+    def finish(self, message: str = "") -> None:
+        """Go on to the closing check now; if that is already open, go without it."""
+        if not self.result:
+            for _ in range(2 if self.history.winner else 1):
+                self.write("finish", message=message)
+
+    def extend(self, judgments: int, message: str = "") -> None:
+        """Allow this many more judgments than have been made."""
+        self.settings = self.settings.copy(update={"judgments": self.history.count + judgments})
+        self.write("settings", **self.settings.plain(), message=message)
+        self._tutor = Tutor(self.jury, self._new_learner, self.recall, self._watches)
+
+    def save(self) -> None:
+        """Make everything so far durable."""
+        if self.pair:
+            self.journal.set_best(self._described(self.recommendation()))
+        self.journal.commit()
+
+    def write(self, kind: str, vectors: Vector | None = None, /, **data: Any) -> None:
+        event = Event(kind, data, np.empty(0) if vectors is None else vectors)
+        self.journal.append(event)
+        self.history.apply(event)
+        self.jury.catch_up()
+        for name, juror in self.jury.jurors.items():
+            if juror.stance != self._stances.get(name, "as given"):
+                self._stances[name] = juror.stance
+                log.warning(stance_notice(name, juror))
+
+    def recommendation(self) -> Vector:
+        """Return the best vector so far."""
+        if self.history.winner:
+            return self.history.winner.x
+        return self.space.start if self.jury.heeds_nobody else self.opinion.best
+
+    def look_ahead(self) -> Iterator[Trial | None]:
+        """While a pair is open, prepare the next for the likely answers, a short step at a time.
+
+        Perform each trial that this yields. It changes no result, and may be abandoned at any step.
+        """
+        pair, latest = self.pair, self.history.judgments[-1:]
+        if pair is None or pair.kind == "closing":
+            return
+        juror = (latest and self.jury.jurors[latest[0].operator]) or Juror()
+        if juror.trust.wants_check:
+            self._check_pair(pair.number + 1)
+            yield None
+        answers: list[Answer] = ["a", "b", "tie"] if pair.expected >= 0.5 else ["b", "a", "tie"]
+        for answer in answers if pair.kind == "ordinary" else [None]:
+            opinion = self._tutor.foresee(juror.lesson(pair, answer)) if answer else self.opinion
+            entries, _ = self._sides(opinion.pair.a, opinion.pair.b, pair.number + 1, 0)
+            _ = opinion.chance, opinion.best, opinion.outlook
+            yield from (trial for _, trial in entries)
+
+    def _step(self) -> Trial | None:
+        """Write the next event, or return the trial that it waits for."""
+        history, start = self.history, self.space.start
+        checked = self.settings.judgments >= SHORTEST_CHECKED_STUDY
+        left = self.settings.judgments - history.count
+        # The last judgment is kept for the closing check.
+        ending = history.finishing or left <= (1 if checked else 0)
+        if history.start is None:
+            return self._observe(start, "start")
+        if history.winner:
+            compared = history.closing and history.closing.judgments
+            if left > 0 and history.finishing < 2 and not compared:
+                return self._propose("closing", history.winner.x, start)
+        elif ending and self._aborts() < MOST_ABORTS and self.recommendation().any():
+            return self._observe(self.recommendation(), "winner")
+        if history.winner or history.finishing or left <= 0:
+            self._conclude()
+        elif checked and self.jury.wants_check and (runs := self._check_pair(history.number)):
+            self._show_check(*runs)
+        else:
+            return self._propose("ordinary", self.opinion.pair.a, self.opinion.pair.b)
+        return None
+
+    def _observe(self, x: Vector, role: str) -> Trial | None:
+        trial = self._trial(x, self.history.number, self._aborts(), role)
+        if self._known(trial) is None:
+            return trial
+        self.write("observation", x, candidate=self._recorded(trial, kept=True))
+        return None
+
+    def _propose(self, kind: Kind, first: Vector, second: Vector) -> Trial | None:
+        aborts = self._aborts()
+        entries, side = self._sides(first, second, self.history.number, aborts, kind == "closing")
+        for x, trial in entries:
+            performance = self._known(trial)
+            if performance is None:
+                return trial
+            # An abort answers the question by itself, so it costs the operator nothing.
+            if performance.aborted and x.any() and (aborts < MOST_ABORTS or kind == "closing"):
+                log.info("A candidate was aborted: %s.", performance.aborted)
+                self.write("observation", x, candidate=self._recorded(trial, kept=True))
+                return None
+        chance = float(self.opinion.chance) if kind == "ordinary" else 0.5
+        a, b = (self._recorded(trial, kept=kind == "closing") for _, trial in entries)
+        xs = np.concatenate([x for x, _ in entries])
+        self._show(kind, xs, a, b, side, chance if side == "a" else 1 - chance)
+        return None
+
+    def _show_check(self, good: Performance, bad: Performance) -> None:
+        side, sides = self._first_side(self.history.number), []
+        for name, run in (("good", good), ("bad", bad))[:: 1 if side == "a" else -1]:
+            key = digest([self.history.number, name])
+            self.journal.store(key, run, kept=False)
+            sides.append({"key": key, "seed": 0, "aborted": None, "controller": None})
+        self._show("check", np.empty(0), sides[0], sides[1], side, 0.5)
+
+    def _show(
+        self,
+        kind: Kind,
+        xs: Vector,
+        a: dict[str, Any],
+        b: dict[str, Any],
+        first: str,
+        chance: float,
+    ) -> None:
+        number = self.history.number
+        name = f"{number}-{digest([self.history.header['id'], a['key'], b['key']])[:8]}"
+        self.write(
+            "pair", xs, id=name, number=number, kind=kind, a=a, b=b, first=first, expected=chance
+        )
+
+    def _conclude(self) -> None:
+        winner = self.history.winner
+        described = self._described(winner.x if winner else self.space.start)
+        gave_up = self._aborts() >= MOST_ABORTS
+        self.write("result", **described, **conclusion(self.history, self.jury, gave_up))
+
+    def _sides(
+        self, first: Vector, second: Vector, number: int, aborts: int, closing: bool = False
+    ) -> tuple[list[Entry], Literal["a", "b"]]:
+        """Return A and B, and the side on which `first` is."""
+        side = self._first_side(number)
+        xs = (first, second) if side == "a" else (second, first)
+        return [
+            (x, self._trial(x, number, aborts, role, closing))
+            for x, role in zip(xs, "AB", strict=True)
+        ], side
+
+    def _first_side(self, number: int) -> Literal["a", "b"]:
+        return "a" if stream(self.settings.seed, "sides", number).random() < 0.5 else "b"
+
+    def _trial(
+        self, x: Vector, number: int, aborts: int, role: str, closing: bool = False
+    ) -> Trial:
+        seed = int(stream(self.settings.seed, f"noise {role}", number, aborts).integers(2**31))
+        return Trial(self.space.controller(x), seed, closing, role)
+
+    def _aborts(self) -> int:
+        return sum(bool(seen.candidate.aborted) for seen in self.history.open.observations)
+
+    def _check_pair(self, number: int) -> tuple[Performance, Performance] | None:
+        if self._check[0] != number:
+            self._check = number, check_pair(self.task, self.settings.seed, number)
+        return self._check[1]
+
+    def _known(self, trial: Trial) -> Performance | None:
+        return self._recent.get(trial.key) or self.journal.performance(trial.key)
+
+    def _remember(self, key: str, performance: Performance) -> None:
+        self._recent.pop(key, None)
+        self._recent[key] = performance
+        if len(self._recent) > RECENT_PERFORMANCES:
+            del self._recent[next(iter(self._recent))]
+
+    def _recorded(self, trial: Trial, kept: bool) -> dict[str, Any]:
+        """Return a performed trial as the journal describes it, and store its performance."""
+        performance = self._known(trial)
+        assert performance is not None
+        wanted = kept or self._watches or self.settings.judge == "panel"
+        if wanted and self.settings.robot == "sim":
+            self.journal.store(trial.key, performance, kept and not performance.aborted)
+        small = trial.controller.gains.size <= LARGEST_STORED_GAINS
+        return {
+            "key": trial.key,
+            "seed": trial.seed,
+            "aborted": performance.aborted,
+            "controller": controller_data(trial.controller) if small else None,
+        }
+
+    def recall(self, candidate: Candidate, closing: bool = False) -> Performance:
+        return self._recent.get(candidate.key) or super().recall(candidate, closing)
+
+    def _described(self, x: Vector) -> dict[str, Any]:
+        return controller_data(self.space.controller(x)) | {"x": x.tolist()}
+
+    def _new_learner(self) -> Learner:
+        space, settings = self.space, self.settings
+        return make_learner(
+            settings.learner,
+            start=space.start,
+            bounds=space.bounds,
+            radius=space.radius,
+            seed=settings.seed,
+            budget=settings.judgments,
+            preview=space.preview,
+            feasible=space.feasible,
+        )

@@ -1,0 +1,58 @@
+"""What a study concluded, in words."""
+
+from typing import Any
+
+from hpl_ros.study.history import OPPOSITE, History
+from hpl_ros.study.jury import Juror, Jury
+
+CLOSING_WORDS = {
+    "won": "The winner beat the start in the blind closing check.",
+    "lost": "The winner LOST to the start in the blind closing check. Judge more pairs before "
+    "you rely on it, or keep the starting gains.",
+    "undecided": "The winner did not beat the start in the blind closing check, which was even.",
+    "not run": "The winner has not been compared with the start in a closing check.",
+}
+
+
+def conclusion(history: History, jury: Jury, gave_up: bool) -> dict[str, Any]:
+    """Return why the study stopped, how the closing check went, and what that means."""
+    reason = "An operator finished the study." if history.finishing else "The budget is spent."
+    closing = _closing_check(history, jury)
+    if history.winner:
+        verdict = CLOSING_WORDS[closing]
+    elif jury.heeds_nobody:
+        notices = " ".join(stance_notice(name, juror) for name, juror in jury.jurors.items())
+        verdict = f"The starting gains are kept. {notices}"
+    elif gave_up:
+        verdict = "The starting gains are kept, since each controller put forward was aborted."
+    else:
+        verdict = "The starting gains are kept, since the answers favoured nothing else."
+    return {"reason": reason, "closing": closing, "verdict": verdict}
+
+
+def stance_notice(operator: str, juror: Juror) -> str:
+    """Return how an operator's answers are being taken, and why."""
+    if juror.stance == "as given":
+        return f"The answers of {operator!r} are taken as given."
+    if juror.stance == "inverted":
+        return f"{operator!r} is a liar, so its answers are inverted, past ones included."
+    if juror.in_question:
+        return (
+            f"{operator!r} has picked the plainly worse side several times, and may have A and B "
+            "swapped. Their answers are set aside until they say whether that is so."
+        )
+    return (
+        f"{operator!r} is unreliable: on pairs with a plain answer, theirs look random, "
+        "so all of them are set aside."
+    )
+
+
+def _closing_check(history: History, jury: Jury) -> str:
+    if not (history.closing and history.closing.judgments):
+        return "not run"
+    score = 0
+    for operator, judgment in history.closing.judgments.items():
+        answer = jury.jurors[operator].lesson(judgment.pair, judgment.meant).answer
+        if answer in OPPOSITE:
+            score += 1 if answer == judgment.pair.first else -1
+    return "won" if score > 0 else "lost" if score < 0 else "undecided"

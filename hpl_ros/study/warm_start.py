@@ -1,0 +1,55 @@
+"""Carrying what one study learnt into a new one, which then needs the old one no more."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+
+from hpl_ros.errors import StudyError
+from hpl_ros.robot.spaces import Space
+from hpl_ros.study.archive import Archive, stored_controller
+from hpl_ros.study.history import Inherited, Observation
+from hpl_ros.study.journal import Event, Journal
+from hpl_ros.study.jury import Lesson
+
+
+def inherit(journal: Journal, folder: Path, space: Space) -> None:
+    """Copy an earlier study's answers, as its jury weighed them, and its aborts."""
+    with Archive.read(folder) as earlier:
+        _check_same_space(earlier, space)
+        for item in earlier.jury.lessons:
+            if isinstance(item, Lesson):
+                item = Inherited(item.pair.a.x, item.pair.b.x, item.answer, item.accuracy)
+            if isinstance(item, Inherited):
+                data = {"answer": item.answer, "accuracy": item.accuracy}
+                journal.append(Event("inherited", data, np.append(item.a, item.b)))
+            elif item.candidate.aborted:
+                _copy_abort(journal, earlier, item)
+
+
+def _copy_abort(journal: Journal, earlier: Archive, abort: Observation) -> None:
+    # Under a name of its own, so that it never stands in for a performance of the new study.
+    candidate = asdict(replace(abort.candidate, key=f"earlier {abort.candidate.key}"))
+    journal.store(candidate["key"], earlier.recall(abort.candidate), kept=True)
+    x = candidate.pop("x")
+    journal.append(Event("inherited", {"candidate": candidate}, x))
+
+
+def _check_same_space(earlier: Archive, space: Space) -> None:
+    """An answer carries over only if its vectors still mean the same controllers."""
+    header = earlier.history.header
+    old, probe = earlier.space, 0.1 * np.cos(np.arange(len(space.start)))
+    if type(old) is type(space) and old.start.shape == space.start.shape:
+        then = stored_controller(header["start"]), old.controller(probe)
+        now = space.controller(space.start), space.controller(probe)
+        if all(
+            a.gains.shape == b.gains.shape
+            and np.allclose(a.gains, b.gains)
+            and a.timing == b.timing
+            for a, b in zip(then, now, strict=True)
+        ):
+            return
+    raise StudyError(
+        f"from:={earlier.journal.folder} tuned '{header['task']['name']}' in the "
+        f"{header['space']} space. A warm start needs the same robot, starting gains and space."
+    )
