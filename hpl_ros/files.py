@@ -1,5 +1,8 @@
 """Reading the files that users write, and finding the ones that ship with the package."""
 
+import csv
+from io import StringIO
+from math import isfinite, nan
 from pathlib import Path
 from typing import Any
 
@@ -7,19 +10,21 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from hpl_ros.errors import InvalidInput
+from hpl_ros.schema import MOST_VALUES
 
 LARGEST_FILE = 2_000_000
+LARGEST_TABLE = 10_000_000
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, largest: int = LARGEST_FILE) -> bytes:
     """Return a file's content, unless it is missing or over the limit of size."""
     try:
         with path.open("rb") as file:
-            content = file.read(LARGEST_FILE + 1)
+            content = file.read(largest + 1)
     except OSError as error:
         raise InvalidInput(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    if len(content) > LARGEST_FILE:
-        raise InvalidInput(f"{path} is larger than the limit of {LARGEST_FILE:,} bytes.")
+    if len(content) > largest:
+        raise InvalidInput(f"{path} is larger than the limit of {largest:,} bytes.")
     return content
 
 
@@ -38,6 +43,42 @@ def read_yaml(path: Path) -> Any:
             f"{path}{where}: {problem}. Save it as UTF-8, indent with spaces rather than tabs, "
             "and give each key once."
         ) from None
+
+
+def read_table(path: Path, header: bool = False) -> tuple[list[str], list[list[float]]]:
+    """Return the names of a CSV file's columns, if it has a header, and its rows of numbers."""
+    try:
+        reader = csv.reader(StringIO(read_bytes(path, LARGEST_TABLE).decode("utf-8-sig"), None))
+        lines = ((reader.line_num, cells) for cells in reader if "".join(cells).strip())
+        names = [name.strip() for name in next(lines, (0, []))[1]] if header else []
+        rows: list[list[float]] = []
+        for line, cells in lines:
+            rows.append([_number(cell, path, line) for cell in cells])
+            if len(cells) != (width := len(names or rows[0])):
+                raise InvalidInput(
+                    f"{path}, line {line}: there are {len(cells)} values, not {width}. "
+                    "Put commas between values, and points in decimals."
+                )
+            if len(rows) * (width + 1) > MOST_VALUES:
+                raise InvalidInput(f"{path} has more than {MOST_VALUES:,} values. Thin it out.")
+    except (UnicodeDecodeError, csv.Error) as error:
+        raise InvalidInput(f"{path}: {error}. Save it as CSV, in UTF-8.") from None
+    if not rows:
+        raise InvalidInput(f"{path} has no rows of numbers.")
+    return names, rows
+
+
+def _number(cell: str, path: Path, line: int) -> float:
+    try:
+        value = float(cell)
+    except ValueError:
+        value = nan
+    if not isfinite(value):
+        raise InvalidInput(
+            f"{path}, line {line}: {cell!r:.40} is not a finite number. "
+            "Put commas between values, and points in decimals."
+        )
+    return value
 
 
 def shipped(folder: str) -> Path:

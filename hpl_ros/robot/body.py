@@ -1,6 +1,6 @@
 """The robot as a task describes it: names, limits, drives and equations of motion."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
 
@@ -9,10 +9,20 @@ import numpy as np
 from hpl_ros.arrays import Mask, Matrix, Vector
 from hpl_ros.errors import InvalidInput
 from hpl_ros.robot.bullet import World
+from hpl_ros.robot.coupled import CoupledWorld
 from hpl_ros.robot.limits import Limits
 from hpl_ros.robot.model import Dynamics, LinearModel, LinearSystem, Mechanism, linearise
-from hpl_ros.robot.spec import MOST_STATES, RobotSpec, TaskSpec, indices, matrix, per_joint
-from hpl_ros.robot.urdf import Joint, for_physics, moving_joints
+from hpl_ros.robot.rigid import for_physics
+from hpl_ros.robot.spec import (
+    MOST_STATES,
+    PayloadSpec,
+    RobotSpec,
+    TaskSpec,
+    indices,
+    matrix,
+    per_joint,
+)
+from hpl_ros.robot.urdf import Joint, Mimic, moving_joints
 
 UNITS = {"revolute": ("rad", "N m"), "continuous": ("rad", "N m"), "prismatic": ("m", "N")}
 
@@ -77,6 +87,8 @@ class Body:
             raise InvalidInput(
                 f"the robot has {len(self.states)} states; it needs from 1 to {MOST_STATES}."
             )
+        if spec.simulation.payload and not urdf:
+            raise InvalidInput("simulation.payload needs a URDF. Remove it.")
         columns = len(spec.robot.b[0]) if spec.robot.b else 0
         self.inputs = self.joints if urdf else [f"u{i + 1}" for i in range(columns)]
         self.actuators = spec.robot.actuated or self.inputs
@@ -110,15 +122,27 @@ class Body:
         """The model: all that a controller, the screen or a preview may know."""
         return self.built(mass_scale=1.0)
 
-    def built(self, mass_scale: float) -> Mechanism | LinearSystem:
-        """Return new dynamics, with every mass and inertia scaled."""
+    def built(
+        self, mass_scale: float, extra: PayloadSpec | None = None
+    ) -> Mechanism | LinearSystem:
+        """Return new dynamics, with every mass and inertia scaled, and perhaps one more payload."""
         robot = self._spec.robot
+        payloads = {"robot.payload": robot.payload, "simulation.payload": extra}
         if not self._urdf:
             states = len(self.states)
             a = matrix(robot.a or [], (states, states), "robot.a")
             b = matrix(robot.b or [], (states, len(self.inputs)), "robot.b")
             return LinearSystem(a, b / mass_scale, self.dt)
-        world = World(for_physics(self._urdf, robot.locked, mass_scale), self.joints, self.dt)
+        joints = moving_joints(self._urdf)
+        ratios = {joint.name: _ratios(joint, self.joints, robot) for joint in joints}
+        locked = [name for name in ratios if not ratios[name].any()]
+        free = self.joints + [name for name in ratios if name not in locked + self.joints]
+        carried = {key: payload for key, payload in payloads.items() if payload}
+        rigid = for_physics(self._urdf, locked, mass_scale, carried)
+        if free == self.joints:
+            world = World(rigid, free, self.dt)
+        else:
+            world = CoupledWorld(rigid, free, self.dt, np.array([ratios[name] for name in free]))
         damping = np.array([joint.damping for joint in self._joints]) + self.drive.drag
         return Mechanism(world, damping, self.dt)
 
@@ -143,8 +167,9 @@ class Body:
         ranges |= given.position
         for name, (lower, upper) in ranges.items():
             if lower >= upper:
+                source = "limits.position" if name in given.position else "the URDF's <limit>"
                 raise InvalidInput(
-                    f"limits.position of '{name}' is [{lower:g}, {upper:g}]. Put the lower first."
+                    f"{source} of '{name}' is [{lower:g}, {upper:g}]. Put the lower first."
                 )
         fastest = [joint.velocity for joint in self._joints[: len(moving)]]
         speed = per_joint(given.velocity, moving, "limits.velocity", fastest, "positive")
@@ -196,9 +221,21 @@ class Body:
 
 
 def _urdf_joints(urdf: str, robot: RobotSpec) -> list[Joint]:
+    """Return the joints that are states. Each bears the losses of the joints that mimic it."""
     joints = moving_joints(urdf)
-    indices(robot.locked, [joint.name for joint in joints], "robot.locked")
-    return [joint for joint in joints if joint.name not in robot.locked]
+    indices(list(robot.locked), [joint.name for joint in joints], "robot.locked")
+    free = [joint for joint in joints if not joint.mimic and joint.name not in robot.locked]
+    ratios = np.abs([_ratios(joint, [leader.name for leader in free], robot) for joint in joints])
+    damping = np.array([joint.damping for joint in joints]) @ ratios**2
+    friction = np.array([joint.friction for joint in joints]) @ ratios
+    return [replace(j, damping=damping[i], friction=friction[i]) for i, j in enumerate(free)]
+
+
+def _ratios(joint: Joint, free: list[str], robot: RobotSpec) -> Vector:
+    """Return how far a joint moves for a unit of each free joint."""
+    mimic = joint.mimic or Mimic(joint.name, 1.0, 0.0)
+    moves = joint.name not in robot.locked
+    return np.array([mimic.multiplier * (moves and name == mimic.leader) for name in free])
 
 
 def _matrix_joints(robot: RobotSpec) -> list[Joint]:

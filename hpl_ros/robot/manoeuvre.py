@@ -10,6 +10,7 @@ from hpl_ros.errors import InvalidInput
 from hpl_ros.robot.body import Body
 from hpl_ros.robot.route import Timing, make_route
 from hpl_ros.robot.spec import MOST_SAMPLES, ManoeuvreSpec, per_joint
+from hpl_ros.seeds import stream
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,11 +109,15 @@ def _pushes(body: Body, spec: ManoeuvreSpec, time: Vector, reference: Matrix, ke
             raise InvalidInput(f"{name}.at must be within the duration of {spec.duration:g} s.")
         # The share of each period that the push covers, so its impulse is exact at any rate.
         covered = np.minimum(time + body.dt, push.at + push.over) - np.maximum(time, push.at)
-        share = np.clip(covered / body.dt, 0, 1)
+        during = np.flatnonzero(covered > 0)
+        share = np.minimum(covered[during] / body.dt, 1)
         if push.link and push.force:
-            pose = reference[np.argmax(share > 0)]
+            pose = reference[np.argmax(covered > 0)]
             effort = np.array(push.force) @ body.dynamics.jacobian(pose, push.link, f"{name}.link")
+        elif push.random is not None:
+            size = per_joint(push.random, body.inputs, f"{name}.random", 0, "non-negative")
+            effort = size * stream(0, name).standard_normal((len(during), len(size)))
         else:
             effort = per_joint(push.effort or 0.0, body.inputs, f"{name}.effort", 0)
-        efforts += share[:, None] * effort
+        efforts[during] += share[:, None] * effort
     return efforts

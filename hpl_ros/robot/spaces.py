@@ -10,6 +10,7 @@ import numpy as np
 from hpl_ros.arrays import Array, Mask, Matrix, Vector
 from hpl_ros.errors import InvalidInput, UnstableGains, choices
 from hpl_ros.performance import Performance
+from hpl_ros.robot.faults import require_reachable
 from hpl_ros.robot.knobs import Entry, Knobs
 from hpl_ros.robot.retiming import Retiming
 from hpl_ros.robot.start import (
@@ -234,6 +235,7 @@ def make_space(task: Task, name: str | None = None) -> Space:
     if name not in SPACES:
         raise InvalidInput(f"There is no space '{name}'. {choices(name, SPACES)}")
     if not task.screen(task.start_gains[None])[0]:
+        require_reachable(task.body, task.model.models[0])
         raise UnstableGains(
             f"The starting gains of '{task.name}' are not stable on the model with "
             f"{1000 * task.spec.gains.delay_margin:g} ms of extra delay. Start from softer gains; "

@@ -13,6 +13,8 @@ from hpl_ros.schema import Field, Schema, root_validator
 # One number for all, or one by name for some.
 PerJoint: TypeAlias = float | dict[str, float]
 Rows: TypeAlias = list[list[float]]
+# Rows, or the name of a CSV file, which loading a task replaces with its rows.
+Table: TypeAlias = Rows | str
 SpaceName = Literal["qr", "k", "pd", "motion"]
 
 LONGEST_MANOEUVRE = 600
@@ -33,20 +35,23 @@ class RobotSpec(Schema):
     """A URDF, or the matrices of dx/dt = A x + B u."""
 
     urdf: str | None = None
+    arguments: dict[str, str] = Field(default_factory=dict)
     actuated: list[str] | None = Field(default=None, min_items=1)
-    locked: list[str] = Field(default_factory=list)
+    locked: list[str] | dict[str, float] = Field(default_factory=list)
     payload: PayloadSpec | None = None
-    a: Rows | None = None
-    b: Rows | None = None
+    a: Table | None = None
+    b: Table | None = None
     joints: list[str] | None = None
     rate: float = Field(default=240, ge=1, le=10_000)
 
     @root_validator(skip_on_failure=True)
     def _one_description(cls, values: dict[str, Any]) -> dict[str, Any]:
-        given = {key for key in ("urdf", "a", "b", "joints", "locked", "payload") if values[key]}
-        if given - {"locked", "payload"} != {"urdf"} and given - {"joints"} != {"a", "b"}:
+        given = {key for key, value in values.items() if value} - {"actuated", "rate"}
+        described = given - {"arguments", "locked", "payload"} == {"urdf"}
+        if not described and given - {"joints"} != {"a", "b"}:
             raise ValueError(
-                "give either 'urdf' (and 'locked' and 'payload'), or 'a' and 'b' (and 'joints')"
+                "give either 'urdf' (and 'arguments', 'locked' and 'payload'), "
+                "or 'a' and 'b' (and 'joints')"
             )
         return values
 
@@ -105,25 +110,34 @@ class WaypointSpec(Schema):
 class RecordingSpec(Schema):
     """Times and positions to follow. Loading a task turns its `file` into `columns` and `rows`."""
 
-    columns: list[str]
-    rows: Rows
+    file: str | None = None
+    columns: list[str] = Field(default_factory=list)
+    rows: Rows = Field(default_factory=list)
     smoothing: float = Field(default=0.03, ge=0, le=1)
+
+    @root_validator(skip_on_failure=True)
+    def _one_table(cls, values: dict[str, Any]) -> dict[str, Any]:
+        given = {key for key in ("file", "columns", "rows") if values[key]}
+        if given not in ({"file"}, {"columns", "rows"}):
+            raise ValueError("give either 'file', or 'columns' and 'rows'")
+        return values
 
 
 class PushSpec(Schema):
-    """A disturbance: a force on a link, or efforts on joints."""
+    """A disturbance: a force on a link, or steady or random efforts on joints."""
 
     at: float = Field(ge=0)
     over: float = Field(default=0.1, gt=0)
     link: str | None = None
     force: tuple[float, float, float] | None = None
     effort: PerJoint | None = None
+    random: PerJoint | None = None
 
     @root_validator(skip_on_failure=True)
     def _one_form(cls, values: dict[str, Any]) -> dict[str, Any]:
-        given = {key for key in ("link", "force", "effort") if values[key] is not None}
-        if given not in ({"link", "force"}, {"effort"}):
-            raise ValueError("give either 'link' and 'force', or 'effort'")
+        given = {key for key in ("link", "force", "effort", "random") if values[key] is not None}
+        if given not in ({"link", "force"}, {"effort"}, {"random"}):
+            raise ValueError("give either 'link' and 'force', or 'effort', or 'random'")
         return values
 
 
@@ -183,7 +197,7 @@ class GainsSpec(Schema):
     space: SpaceName = "qr"
     tolerances: ToleranceSpec | None = None
     pd: PdSpec | None = None
-    k: Rows | None = None
+    k: Table | None = None
     knobs: KnobsSpec = KnobsSpec()
     feedforward: Literal["gravity", "dynamics", "none"] = "gravity"
     delay_margin: float = Field(default=0.008, ge=0, le=0.25)
@@ -237,8 +251,10 @@ def per_joint(
     return result
 
 
-def matrix(rows: Rows, shape: tuple[int, int], key: str) -> Matrix:
+def matrix(rows: Table, shape: tuple[int, int], key: str) -> Matrix:
     """Return rows as a matrix of the expected shape."""
+    if isinstance(rows, str):
+        raise InvalidInput(f"{key} names a file, which only a task file may do. Give its rows.")
     if len(rows) != shape[0] or any(len(row) != shape[1] for row in rows):
         lengths = " or ".join(str(n) for n in sorted({len(row) for row in rows})) or "0"
         raise InvalidInput(

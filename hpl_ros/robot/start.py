@@ -5,6 +5,7 @@ import numpy as np
 from hpl_ros.arrays import Array, Matrix, Vector
 from hpl_ros.errors import InvalidInput
 from hpl_ros.robot.body import Body
+from hpl_ros.robot.faults import require_reachable
 from hpl_ros.robot.lqr import lqr_gains
 from hpl_ros.robot.model import LinearModel
 from hpl_ros.robot.spec import GainsSpec, ToleranceSpec, matrix, per_joint
@@ -15,9 +16,10 @@ def start_gains(body: Body, model: LinearModel, spec: GainsSpec) -> Matrix:
     if spec.tolerances:
         gains: Matrix = weighted_gains(body, model, bryson_weights(body, spec.tolerances)[None])[0]
         if not np.isfinite(gains).all():
+            require_reachable(body, model)
             raise InvalidInput(
-                "no gains stabilise the model: the actuators cannot reach all of its unstable "
-                "motions. Check robot.actuated and manoeuvre.start."
+                "gains.tolerances give no gains that stabilise the model. "
+                "Make them less extreme, and check robot.actuated."
             )
         return gains
     if spec.pd:

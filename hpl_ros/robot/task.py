@@ -1,7 +1,5 @@
 """A task: a robot, its limits, a manoeuvre and a gain space."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from math import inf
 from pathlib import Path
@@ -11,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hpl_ros.arrays import Array, Matrix
-from hpl_ros.errors import InvalidInput, choices
-from hpl_ros.files import read_yaml, shipped
+from hpl_ros.errors import InvalidInput
 from hpl_ros.performance import Performance
 from hpl_ros.plugins import locate_plugin
 from hpl_ros.robot.body import Body
+from hpl_ros.robot.faults import require_sound
 from hpl_ros.robot.manoeuvre import Manoeuvre, Plan
 from hpl_ros.robot.model import Mechanism
 from hpl_ros.robot.own_simulator import OwnPhysics
@@ -25,7 +23,7 @@ from hpl_ros.robot.screen import Screen
 from hpl_ros.robot.simulate import simulate
 from hpl_ros.robot.spec import TaskSpec, indices
 from hpl_ros.robot.start import start_gains
-from hpl_ros.robot.urdf import read_urdf
+from hpl_ros.robot.task_file import find_task, named, read_task
 from hpl_ros.seeds import stream
 
 __all__ = ["Task", "Timing", "find_task"]
@@ -54,6 +52,7 @@ class Task:
             for key in ("manoeuvre", "closing_manoeuvre")
             if (manoeuvre := getattr(spec, key))
         ]
+        require_sound(self.body, self.manoeuvres[0].route.start)
         self.model = PathModel.along(self.body, self.plan())
         self.screen = Screen(self.body, self.model.models, spec.gains.delay_margin)
         self.start_gains = start_gains(self.body, self.model.models[0], spec.gains)
@@ -62,13 +61,9 @@ class Task:
     def load(cls, task: str | Path) -> "Task":
         """Read a shipped task by its name, or a task file."""
         path = find_task(task)
-        spec = TaskSpec.parse(read_yaml(path), str(path))
-        with _named(path):
-            if spec.robot.urdf is None:
-                return cls(path.stem, spec, None)
-            urdf = (path.parent / Path(spec.robot.urdf).expanduser()).resolve()
-            spec = spec.copy(update={"robot": spec.robot.copy(update={"urdf": str(urdf)})})
-            return cls(path.stem, spec, read_urdf(urdf))
+        spec, urdf = read_task(path)
+        with named(path):
+            return cls(path.stem, spec, urdf)
 
     def record(self) -> dict[str, Any]:
         """Return plain data from which `from_record` rebuilds the task, with no other file."""
@@ -130,26 +125,7 @@ class Task:
         """The simulator, which differs from the model as the task's `simulation` says."""
         if self._simulator:
             return OwnPhysics(self._simulator, self, self.body.drive.drag)
-        dynamics = self.body.built(self.spec.simulation.mass_scale)
+        dynamics = self.body.built(self.spec.simulation.mass_scale, self.spec.simulation.payload)
         if isinstance(dynamics, Mechanism):
             return BulletPhysics(dynamics, self.body.drive.friction)
         return MatrixPhysics(dynamics.discrete)
-
-
-def find_task(task: str | Path) -> Path:
-    """Return the file of a shipped task's name, or of a path."""
-    names = {path.stem: path for path in sorted(shipped("config").glob("*.yaml"))}
-    path = names.get(str(task), Path(task).expanduser())
-    if not path.is_file():
-        raise InvalidInput(
-            f"'{task}' is neither a file nor a shipped task. {choices(str(task), names)}"
-        )
-    return path.absolute()
-
-
-@contextmanager
-def _named(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except InvalidInput as error:
-        raise InvalidInput(f"{path}: {error}") from None

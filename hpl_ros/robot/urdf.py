@@ -1,20 +1,32 @@
-"""Reading a URDF, and rewriting it so that PyBullet simulates what it says."""
+"""Reading and checking a URDF."""
 
 import os
-from collections.abc import Collection
+from collections import Counter
 from dataclasses import dataclass
 from math import inf, isfinite
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError, SubElement, tostring
+from xml.etree.ElementTree import Element, ParseError, tostring
 
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
-from hpl_ros.errors import InvalidInput
-from hpl_ros.files import read_bytes
+from hpl_ros.errors import InvalidInput, choices
+from hpl_ros.files import LARGEST_FILE, read_bytes
+from hpl_ros.robot.packages import expand_xacro, find_package
 
 MOVING = ("revolute", "continuous", "prismatic")
-INERTIA = ("ixx", "ixy", "ixz", "iyy", "iyz", "izz")
+# PyBullet's arrays hold 128 links besides the base, and a task may add two payloads.
+MOST_LINKS = 126
+LONGEST_NAME = 200
+
+
+@dataclass(frozen=True)
+class Mimic:
+    """position = multiplier * the leader's position + offset."""
+
+    leader: str
+    multiplier: float
+    offset: float
 
 
 @dataclass(frozen=True)
@@ -29,17 +41,79 @@ class Joint:
     velocity: float
     damping: float
     friction: float
+    mimic: Mimic | None = None
 
 
-def read_urdf(path: Path) -> str:
-    """Return a URDF as text that depends neither on the file's encoding nor on its comments."""
+def read_urdf(path: Path, arguments: dict[str, str] | None = None) -> str:
+    """Return a URDF or a xacro file as a URDF's text, whatever its encoding and comments."""
+    root = _parsed(read_bytes(path), path)
+    if path.suffix == ".xacro":
+        root = _parsed(expand_xacro(path, arguments or {}), path)
+    elif arguments or any("xacro" in element.tag for element in root.iter()):
+        raise InvalidInput(f"{path} is not expanded as xacro unless its name ends in .xacro.")
     try:
-        root = fromstring(read_bytes(path))
-    except (ParseError, DefusedXmlException) as error:
-        raise InvalidInput(f"{path} is not plain, well-formed XML: {error}.") from None
+        _check_tree(root)
+        text = tostring(root, encoding="unicode")
+        moving_joints(text)
+    except InvalidInput as error:
+        raise InvalidInput(f"{path}: {error}") from None
+    except RecursionError:
+        raise InvalidInput(f"{path} is nested too deeply.") from None
+    return text
+
+
+def _parsed(content: bytes, path: Path) -> Element:
+    if len(content) > LARGEST_FILE:
+        raise InvalidInput(f"{path} expands past the limit of {LARGEST_FILE:,} bytes.")
+    try:
+        root: Element = fromstring(content)
+    except (ParseError, DefusedXmlException, LookupError, ValueError) as error:
+        raise InvalidInput(
+            f"{path} is not plain, well-formed XML: {error!s:.200}. "
+            "Save it as UTF-8, with no entities of its own."
+        ) from None
     if root.tag != "robot":
         raise InvalidInput(f"{path} is not a URDF: it starts with <{root.tag}>, not <robot>.")
-    return tostring(root, encoding="unicode")
+    return root
+
+
+def _check_tree(root: Element) -> None:
+    """PyBullet does not say what is wrong with a tree, and some make it crash."""
+    for tag in ("link", "joint"):
+        for name, count in Counter(part.get("name", "") for part in root.findall(tag)).items():
+            if count > 1 or not 0 < len(name) <= LONGEST_NAME:
+                raise InvalidInput(
+                    f"each {tag} needs a name of its own, of 1 to {LONGEST_NAME} characters; "
+                    f"{count} of them have '{name:.60}'."
+                )
+    links = [link.get("name", "") for link in root.findall("link")]
+    if not 0 < len(links) <= MOST_LINKS:
+        raise InvalidInput(f"it has {len(links)} links. PyBullet can take 1 to {MOST_LINKS}.")
+    parents: dict[str, str] = {}
+    for joint in root.findall("joint"):
+        parent, child = ends(joint)
+        for link in {parent, child} - set(links):
+            raise InvalidInput(
+                f"joint '{joint.get('name')}' joins '{link}', which is no link. "
+                f"{choices(link, links)}"
+            )
+        if child in parents:
+            raise InvalidInput(f"link '{child}' has two parents. A URDF cannot close a loop.")
+        parents[child] = parent
+    reached = [link for link in links if link not in parents][:1]
+    for link in reached:
+        reached += [child for child, parent in parents.items() if parent == link]
+    for link in sorted(set(links) - set(reached)):
+        raise InvalidInput(f"link '{link}' is not joined to the base. Join it, or remove it.")
+
+
+def ends(joint: Element) -> tuple[str, str]:
+    """Return the names of a joint's parent and child."""
+    parent, child = (joint.find(end) for end in ("parent", "child"))
+    return (
+        "" if parent is None else parent.get("link", ""),
+        "" if child is None else child.get("link", ""),
+    )
 
 
 def find_mesh(filename: str, urdf_path: Path) -> Path | None:
@@ -52,77 +126,71 @@ def find_mesh(filename: str, urdf_path: Path) -> Path | None:
         places += [folder / inside] if folder else []
         # A description that was copied out of its package usually keeps its folders.
         places += [parent / inside for parent in urdf_path.parents[:3]]
-    return next((place for place in places if os.path.isfile(place)), None)  # noqa: PTH113
-
-
-def find_package(package: str, near: Path) -> Path | None:
-    """Return a ROS package's folder: one around a file of the robot's, or an installed one."""
-    places = [parent / package for parent in near.parents]
-    for variable, share in (("AMENT_PREFIX_PATH", "share"), ("ROS_PACKAGE_PATH", "")):
-        roots = filter(None, os.environ.get(variable, "").split(os.pathsep))
-        places += [Path(root, share, package) for root in roots]
-    return next((place for place in places if os.path.isdir(place)), None)  # noqa: PTH112
+    return next(filter(os.path.isfile, places), None)
 
 
 def moving_joints(urdf: str) -> list[Joint]:
-    """Return the joints that move, in the file's order."""
-    joints = []
-    for element in fromstring(urdf).findall("joint"):
-        name, kind = element.get("name", ""), element.get("type", "")
-        if kind == "fixed":
-            continue
-        if kind not in MOVING:
-            raise InvalidInput(
-                f"joint '{name}' is {kind}. Only robots with a fixed base and "
-                f"{', '.join(MOVING)} or fixed joints can be tuned."
-            )
-        lower, upper, effort, velocity = (
-            _number(element, "limit", key) for key in ("lower", "upper", "effort", "velocity")
+    """Return the joints that move, in the file's order. A mimic's leader is itself no mimic."""
+    elements = {
+        element.get("name", ""): element
+        for element in fromstring(urdf).findall("joint")
+        if element.get("type") != "fixed"
+    }
+    return [_joint(name, elements) for name in elements]
+
+
+def _joint(name: str, elements: dict[str, Element]) -> Joint:
+    element = elements[name]
+    kind = element.get("type", "")
+    if kind not in MOVING:
+        raise InvalidInput(
+            f"joint '{name}' is of type '{kind}'. Only robots with a fixed base, not a floating "
+            f"one, and with {', '.join(MOVING)} or fixed joints can be tuned."
         )
-        if kind == "continuous" or lower == upper:
-            lower, upper = -inf, inf
-        damping, friction = (_number(element, "dynamics", key) for key in ("damping", "friction"))
-        joints.append(
-            Joint(name, kind, lower, upper, effort or inf, velocity or inf, damping, friction)
-        )
-    return joints
-
-
-def for_physics(urdf: str, locked: Collection[str], mass_scale: float) -> str:
-    """Return only the masses and the joints, without shapes, stops or damping.
-
-    The supervisor enforces limits, and PyBullet's own damping is unstable on light links.
-    """
-    source = fromstring(urdf)
-    robot = Element("robot", name="robot")
-    for link in source.findall("link"):
-        # PyBullet gives a link with no <inertial> a kilogram.
-        inertial = SubElement(SubElement(robot, "link", name=link.get("name", "")), "inertial")
-        inertial.extend(link.findall("inertial/origin"))
-        mass = mass_scale * _number(link, "inertial/mass", "value")
-        SubElement(inertial, "mass", value=repr(mass))
-        moments = {k: repr(mass_scale * _number(link, "inertial/inertia", k)) for k in INERTIA}
-        SubElement(inertial, "inertia", moments)
-    for joint in source.findall("joint"):
-        name = joint.get("name", "")
-        kind = "fixed" if name in locked else joint.get("type", "")
-        copy = SubElement(robot, "joint", name=name, type=kind.replace("revolute", "continuous"))
-        copy.extend(part for part in joint if part.tag in ("origin", "parent", "child", "axis"))
-        if joint.find("axis") is None:
-            SubElement(copy, "axis", xyz="1 0 0")
-        SubElement(copy, "limit", lower="0", upper="-1", effort="0", velocity="0")
-    return tostring(robot, encoding="unicode")
-
-
-def _number(owner: Element, path: str, key: str) -> float:
-    element = owner.find(path)
-    text = "0" if element is None else element.get(key, "0")
-    try:
-        if isfinite(float(text)):
-            return float(text)
-    except ValueError:
-        pass
-    raise InvalidInput(
-        f"{owner.tag} '{owner.get('name')}' has {key}=\"{text}\" in <{path}>. "
-        "Write a finite number, with a decimal point."
+    lower, upper, effort, velocity = (
+        numbers(element, "limit", key)[0] for key in ("lower", "upper", "effort", "velocity")
     )
+    if kind == "continuous" or lower == upper:
+        lower, upper = -inf, inf
+    damping, friction = (numbers(element, "dynamics", key)[0] for key in ("damping", "friction"))
+    if min(damping, friction) < 0:
+        raise InvalidInput(f"joint '{name}' has negative <dynamics>. Make them 0 or more.")
+    # Exporters write both 0 and -1 for "no limit".
+    effort, velocity = (limit if limit > 0 else inf for limit in (effort, velocity))
+    mimic = _mimic(name, elements)
+    return Joint(name, kind, lower, upper, effort, velocity, damping, friction, mimic)
+
+
+def _mimic(name: str, elements: dict[str, Element]) -> Mimic | None:
+    mimic = Mimic(name, 1.0, 0.0)
+    for _ in elements:
+        follower = elements[mimic.leader]
+        if (tag := follower.find("mimic")) is None:
+            return None if mimic.leader == name else mimic
+        leader = tag.get("joint", "")
+        if leader not in elements:
+            raise InvalidInput(
+                f"joint '{mimic.leader}' mimics '{leader}', which is no moving joint. "
+                f"{choices(leader, elements)}"
+            )
+        multiplier = mimic.multiplier * numbers(follower, "mimic", "multiplier", "1")[0]
+        offset = mimic.offset + mimic.multiplier * numbers(follower, "mimic", "offset")[0]
+        mimic = Mimic(leader, multiplier, offset)
+    raise InvalidInput(f"joint '{name}' mimics joints that go round in a circle. Free one.")
+
+
+def numbers(owner: Element, path: str, key: str, default: str = "0") -> list[float]:
+    """Return an attribute's numbers, as many as `default` has. PyBullet reads junk as zero."""
+    element, count = owner.find(path), len(default.split())
+    text = default if element is None else element.get(key, default)
+    try:
+        values = [float(word) for word in text.split()]
+    except ValueError:
+        values = []
+    if len(values) != count or not all(map(isfinite, values)):
+        wanted = "a finite number" if count == 1 else f"{count} finite numbers, between spaces"
+        raise InvalidInput(
+            f"{owner.tag} '{owner.get('name')}' has {key}=\"{text:.60}\" in <{path}>. "
+            f"Write {wanted}, with a point for decimals."
+        )
+    return values

@@ -1,0 +1,80 @@
+"""Reading a task file, and drawing in every file that it names."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from hpl_ros.errors import InvalidInput, choices
+from hpl_ros.files import read_table, read_yaml, shipped
+from hpl_ros.robot.rigid import rezeroed
+from hpl_ros.robot.spec import TaskSpec
+from hpl_ros.robot.urdf import moving_joints, read_urdf
+from hpl_ros.schema import Schema
+
+S = TypeVar("S", bound=Schema)
+
+
+def find_task(task: str | Path) -> Path:
+    """Return the file of a shipped task's name, or of a path."""
+    names = {path.stem: path for path in sorted(shipped("config").glob("*.yaml"))}
+    path = names.get(str(task), Path(task).expanduser())
+    if not path.is_file():
+        raise InvalidInput(
+            f"'{task}' is neither a file nor a shipped task. {choices(str(task), names)}"
+        )
+    return path.absolute()
+
+
+def read_task(path: Path) -> tuple[TaskSpec, str | None]:
+    """Return a task's content, with tables in place of their files' names, and its URDF's text."""
+    spec = TaskSpec.parse(read_yaml(path), str(path))
+    with named(path):
+        robot, urdf = _tables(spec.robot, ("a", "b"), path), None
+        if robot.urdf:
+            file = _beside(path, robot.urdf)
+            urdf = read_urdf(file, robot.arguments)
+            if isinstance(robot.locked, dict):
+                urdf = _locked_at(urdf, robot.locked)
+            robot = robot.copy(update={"urdf": str(file), "locked": list(robot.locked)})
+        changes: dict[str, Any] = {"robot": robot, "gains": _tables(spec.gains, ("k",), path)}
+        for key in ("manoeuvre", "closing_manoeuvre"):
+            manoeuvre = getattr(spec, key)
+            if manoeuvre and manoeuvre.recording and manoeuvre.recording.file:
+                columns, rows = read_table(_beside(path, manoeuvre.recording.file), header=True)
+                table = {"file": None, "columns": columns, "rows": rows}
+                recording = manoeuvre.recording.copy(update=table)
+                changes[key] = manoeuvre.copy(update={"recording": recording})
+    # Parsed again, so that nothing is accepted here that a study's record would be refused for.
+    return TaskSpec.parse(spec.copy(update=changes).plain(), str(path)), urdf
+
+
+@contextmanager
+def named(path: Path) -> Iterator[None]:
+    """Say which file a mistake is in."""
+    try:
+        yield
+    except InvalidInput as error:
+        raise InvalidInput(f"{path}: {error}") from None
+
+
+def _beside(task: Path, name: str) -> Path:
+    try:
+        return (task.parent / Path(name).expanduser()).resolve()
+    except (RuntimeError, ValueError):
+        raise InvalidInput(f"{name!r} is not a usable path. Check it.") from None
+
+
+def _tables(part: S, keys: tuple[str, ...], task: Path) -> S:
+    files = {key: name for key in keys if isinstance(name := getattr(part, key), str)}
+    return part.copy(update={key: read_table(_beside(task, files[key]))[1] for key in files})
+
+
+def _locked_at(urdf: str, positions: dict[str, float]) -> str:
+    """Build the pose into the URDF, so that whatever draws the robot shows it too."""
+    followers = {
+        joint.name: joint.mimic.multiplier * positions.get(joint.mimic.leader, 0)
+        for joint in moving_joints(urdf)
+        if joint.mimic
+    }
+    return rezeroed(urdf, followers | positions)
