@@ -1,8 +1,9 @@
 """Running learners on the same problems, in this process or in several."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import as_completed
 from dataclasses import dataclass
+from pathlib import Path
 
 from hpl_ros.bench.results import Results
 from hpl_ros.bench.suites import Suite
@@ -10,7 +11,7 @@ from hpl_ros.bench.summary import Summary
 from hpl_ros.bench.trial import NOISY_JUDGE, Entrant, Trial, checkpoints, run_trial
 from hpl_ros.errors import InvalidInput
 from hpl_ros.judges.failings import Failings
-from hpl_ros.needle.runner import _cores as cores
+from hpl_ros.workers import cores
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,14 @@ class Comparison:
     at: tuple[int, ...] = checkpoints(30)
     failings: Failings = NOISY_JUDGE
 
-    def blank(self) -> Results:
+    @property
+    def title(self) -> str:
+        return f"{self.suite.task.name}, {self.suite.space_name}: {self.suite.name} tastes"
+
+    def results(self, files: Sequence[Path] = (), without: Sequence[str] = ()) -> Results:
+        """Return what earlier files hold, the first taking precedence, less some learners."""
         suite = self.suite
-        return Results(
+        results = Results(
             {
                 "task": f"{suite.task.name} {suite.digest}",
                 "space": suite.space_name,
@@ -32,6 +38,9 @@ class Comparison:
                 "judge": self.failings.dict(exclude_defaults=True),
             }
         )
+        for path in files:
+            results.merge(path, without)
+        return results
 
     def run(self, entrants: list[Entrant], results: Results, workers: int = 1) -> Iterator[None]:
         """Add the trials that `results` lacks, yielding after each problem."""

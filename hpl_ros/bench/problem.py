@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from hpl_ros.arrays import Mask, Matrix, Vector
 from hpl_ros.bench.family import Kind
+from hpl_ros.errors import InvalidInput
 from hpl_ros.judges.tastes import Cost
 from hpl_ros.performance import Performance
 from hpl_ros.robot.spaces import Space
@@ -24,7 +25,11 @@ def perform(space: Space, x: Vector, seed: int = 0) -> Performance:
 
 def log_cost(cost: Cost, run: Performance | None) -> float:
     """Return the log of a cost; infinite for a performance that aborted or was refused."""
-    return inf if run is None or run.aborted else log(cost(run))
+    if run is None or run.aborted:
+        return inf
+    if (value := cost(run)) <= 0:
+        raise InvalidInput(f"Regret is in log cost, so a cost must be above 0; one was {value:g}.")
+    return log(value)
 
 
 @dataclass(frozen=True, eq=False)

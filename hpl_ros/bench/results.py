@@ -2,6 +2,7 @@
 
 import json
 import platform
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import date
 from importlib.metadata import version
@@ -50,15 +51,16 @@ class Results:
             **{name: version(name) for name in ("hpl_ros", "numpy", "scipy", *packages)},
         }
 
-    def merge(self, other: "Results", source: Path) -> None:
-        """Take the learners of `other` that are not here already."""
+    def merge(self, path: Path, without: Sequence[str] = ()) -> None:
+        """Take a file's learners, but for these and any that are here already."""
+        other = self.read(path)
         for key, value in self.setting.items():
             if other.setting.get(key) != value:
                 raise InvalidInput(
-                    f"{source} has {key} {other.setting.get(key)}, and this comparison has "
+                    f"{path} has {key} {other.setting.get(key)}, and this comparison has "
                     f"{value}. Match it, or name another file."
                 )
-        for label in [label for label in other.trials if label not in self.trials]:
+        for label in [label for label in other.trials if label not in {*self.trials, *without}]:
             self.provenance[label] = other.provenance[label]
             for trial in other.trials[label].values():
                 self.add(label, trial)

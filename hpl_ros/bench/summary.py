@@ -108,3 +108,10 @@ def table(summaries: dict[str, Summary], at: int, against: str | None) -> list[l
                 "" if label == against else str(summary.ratio(at, summaries[against], at))
             )
     return rows
+
+
+def markdown(rows: list[list[str]]) -> str:
+    """Return a heading and rows as a Markdown table, padded so that it also reads as text."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [rows[0], ["-" * width for width in widths], *rows[1:]]
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)

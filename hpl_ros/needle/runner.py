@@ -1,7 +1,6 @@
 """Where trials run, and where they are kept so that an interrupted job resumes."""
 
 import json
-import signal
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, as_completed
@@ -13,11 +12,11 @@ from hpl_ros.errors import InvalidInput, MissingDependency
 from hpl_ros.needle.experiment import Experiment, Trial
 from hpl_ros.needle.reduction import reduced_trials
 from hpl_ros.needle.search import trial
+from hpl_ros.workers import cores
 
 MOST_TRIALS = 100_000
 REDUCED_BATCH = 100
 CONNECTION_SECONDS = 10
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 Job = tuple[Experiment, list[int]]
 
@@ -66,7 +65,7 @@ class Runner:
         if self.scheduler is None and (self.workers == 1 or len(jobs) <= 1):
             yield map(_run, jobs)
             return
-        pool = _cluster(self.scheduler) if self.scheduler else _cores(self.workers, len(jobs))
+        pool = _cluster(self.scheduler) if self.scheduler else cores(self.workers, len(jobs))
         with pool as executor:
             futures = [executor.submit(_run, job) for job in jobs]
             yield (future.result() for future in as_completed(futures))
@@ -77,25 +76,6 @@ def _run(job: Job) -> tuple[Experiment, list[Trial]]:
     if experiment.reduced:
         return experiment, reduced_trials(experiment, numbers)
     return experiment, [trial(experiment, number) for number in numbers]
-
-
-@contextmanager
-def _cores(workers: int | None, jobs: int) -> Iterator[Executor]:
-    # joblib's own executor, since `Parallel` before version 1.3 returns nothing until the end.
-    from joblib import cpu_count
-    from joblib.externals.loky import ProcessPoolExecutor
-
-    executor = ProcessPoolExecutor(
-        min(workers or cpu_count(), jobs),
-        # Ctrl-C reaches the whole process group, and is this process's to act on.
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),
-        env=ONE_THREAD,
-    )
-    try:
-        yield executor
-    finally:
-        executor.shutdown(kill_workers=True)
 
 
 @contextmanager
