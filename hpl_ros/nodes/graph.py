@@ -6,9 +6,12 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
+from pathlib import Path
 
 from hpl_ros.errors import InvalidInput, MissingDependency
 from hpl_ros.panel.display import require_display
+from hpl_ros.report.gains_file import gains_for
+from hpl_ros.robot.task import Task, find_task
 from hpl_ros.study.opening import resolve
 from hpl_ros.study.settings import Settings
 
@@ -24,12 +27,25 @@ class Process:
 
 def study_graph(given: Mapping[str, str]) -> list[Process]:
     """Check all that can be checked before a node starts, and return the study's processes."""
-    settings, _ = resolve(given)
+    settings = _for_playing(given) if given.get("gains") else resolve(given)[0]
     require_ros()
     claim_namespace(settings.namespace).close()
+    if settings.gains:
+        return [process(name, settings) for name in ("player", "performer")]
     if settings.judge == "panel":
         require_display()
     return [process(name, settings) for name in ("proposer", "performer", settings.judge)]
+
+
+def _for_playing(given: Mapping[str, str]) -> Settings:
+    """Return the settings for `gains:=FILE`, with the file's seed unless one is given."""
+    settings = Settings.parse(dict(given), "settings")
+    if settings.study or settings.earlier:
+        raise InvalidInput("gains:=FILE keeps no study. Leave out study:= and from:=.")
+    task, path = find_task(settings.task), Path(given["gains"]).expanduser().absolute()
+    file, _ = gains_for(Task.load(task), path)
+    seed = settings.seed if "seed" in given else file.seed
+    return settings.copy(update={"task": str(task), "gains": str(path), "seed": seed})
 
 
 def process(name: str, settings: Settings) -> Process:

@@ -1,30 +1,29 @@
 """The proposer: it owns the study, publishes K, and publishes the pair and the progress."""
 
 from collections.abc import Callable, Iterator
-from uuid import uuid4
 
-from hpl_ros.errors import InvalidInput
 from hpl_ros.nodes import topics
 from hpl_ros.nodes.graph import claim_namespace, namespace_taken
 from hpl_ros.nodes.messages import Samples
 from hpl_ros.nodes.port import Port
+from hpl_ros.nodes.requester import Requester
 from hpl_ros.nodes.stop import Stop
+from hpl_ros.performance import Performance
 from hpl_ros.robot.spaces import make_space
 from hpl_ros.robot.task import Task
 from hpl_ros.study.desk import Desk, Display
 from hpl_ros.study.loop import Study
-from hpl_ros.study.opening import open_study, task_digest
+from hpl_ros.study.opening import open_study
 from hpl_ros.study.records import (
     Command,
     JudgmentRecord,
     PairRecord,
     Progress,
-    Request,
     TaskRecord,
 )
 from hpl_ros.study.settings import Settings
 from hpl_ros.study.status import describe, status
-from hpl_ros.study.trial import Trial, gains_digest
+from hpl_ros.study.trial import Trial
 
 HEARTBEAT = 1.0
 # Enough turns of the executor to take in an answer before each step of looking ahead.
@@ -34,21 +33,15 @@ TURNS_BETWEEN_STEPS = 5
 class Proposer:
     def __init__(self, port: Port, study: Study) -> None:
         self._study, self._desk = study, Desk(study)
-        self._task = task_digest(study.task.record())
-        self._send_gains, self._send_request = (
-            port.sender(topics.GAINS),
-            port.sender(topics.REQUEST),
-        )
+        self._requester = Requester(port, study.task, self._on_performance)
         self._send_progress = port.sender(topics.PROGRESS)
         self._show = _displayer(port.sender(topics.PAIR), port.sender(topics.PAIR_SAMPLES))
         self._review = _displayer(port.sender(topics.REVIEW), port.sender(topics.REVIEW_SAMPLES))
-        self._requested: tuple[str, Trial] | None = None
         self._shown: str | None = None
         self._ahead: Iterator[Trial | None] | None = None
         self._changed = True
         self._progress = self._desk.progress()
         port.sender(topics.TASK)(TaskRecord(task=study.task.record()))
-        port.listen(topics.PERFORMANCE, self._on_performance)
         port.listen(topics.JUDGMENT, self._on_record)
         port.listen(topics.COMMAND, self._on_record)
         port.listen(topics.PROGRESS, self._on_progress)
@@ -57,7 +50,7 @@ class Proposer:
 
     @property
     def has_spare_work(self) -> bool:
-        return self._ahead is not None and self._requested is None
+        return self._ahead is not None and not self._requester.waiting
 
     def work(self) -> None:
         """Move the study on after any change, and tell the judges."""
@@ -66,7 +59,7 @@ class Proposer:
         self._changed, study = False, self._study
         trial = None if self._desk.paused else study.advance()
         if trial:
-            self._request(trial)
+            self._requester.request(trial)
         showing = study.pair.id if study.pair else None
         if showing != self._shown:
             self._shown, self._ahead = showing, None
@@ -84,35 +77,12 @@ class Proposer:
         """Take one step towards the next pair while the operator watches this one."""
         for trial in self._ahead or ():
             if trial:
-                self._request(trial)
+                self._requester.request(trial)
             return
         self._ahead = None
 
-    def _request(self, trial: Trial) -> None:
-        if self._requested and self._requested[1].key == trial.key:
-            return
-        self._requested = uuid4().hex, trial
-        self._send_gains(trial.controller.gains)
-        self._send_request(
-            Request(
-                id=self._requested[0],
-                task=self._task,
-                gains=gains_digest(trial.controller.gains),
-                timing=trial.controller.timing,
-                seed=trial.seed,
-                closing=trial.closing,
-                role=trial.role,
-            )
-        )
-
-    def _on_performance(self, samples: Samples) -> None:
-        if not self._requested or samples.id != self._requested[0]:
-            return
-        run = samples.performance
-        if (run.effort.shape[1], run.state.shape[1]) != self._study.task.start_gains.shape:
-            raise InvalidInput("the performance is of another robot.")
-        self._study.performed(self._requested[1], run)
-        self._requested = None
+    def _on_performance(self, trial: Trial, performance: Performance) -> None:
+        self._study.performed(trial, performance)
         self._changed |= self._study.pair is None
 
     def _on_record(self, record: JudgmentRecord | Command) -> None:

@@ -1,0 +1,41 @@
+"""The player: in place of a proposer and a judge, it has exported gains performed once."""
+
+from pathlib import Path
+
+from hpl_ros.errors import HplError
+from hpl_ros.nodes import topics
+from hpl_ros.nodes.graph import claim_namespace
+from hpl_ros.nodes.port import Port
+from hpl_ros.nodes.requester import Requester
+from hpl_ros.nodes.stop import Stop
+from hpl_ros.performance import Performance
+from hpl_ros.report.gains_file import gains_for
+from hpl_ros.robot.metrics import metrics
+from hpl_ros.robot.task import Task
+from hpl_ros.study.records import TaskRecord
+from hpl_ros.study.settings import Settings
+from hpl_ros.study.trial import Trial
+
+
+def run(settings: Settings, stop: Stop) -> None:
+    task = Task.load(settings.task)
+    file, differences = gains_for(task, Path(str(settings.gains)))
+    for difference in differences:
+        print(f"warning: {difference}", flush=True)
+    print(f"Playing {settings.gains} on robot:={settings.robot}.", flush=True)
+    performed: list[Performance] = []
+    with claim_namespace(settings.namespace), Port("player", settings.namespace) as port:
+        port.sender(topics.TASK)(TaskRecord(task=task.record()))
+        requester = Requester(port, task, lambda _, performance: performed.append(performance))
+        requester.request(Trial(file.controller, settings.seed, role="gains"))
+        # There is no time limit, since a live performer waits for a person to arm it.
+        while requester.waiting and not stop:
+            port.spin_once()
+    if not performed:
+        print("Stopped before the performance had ended.", flush=True)
+        return
+    (performance,) = performed
+    if performance.aborted:
+        raise HplError(f"Aborted after {performance.time[-1]:.3g} s: {performance.aborted}.")
+    print(f"Completed the {performance.time[-1]:.3g} s manoeuvre within its limits.")
+    print(*(f"  {metric}" for metric in metrics(task.body, performance)), sep="\n", flush=True)
