@@ -1,0 +1,54 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+BAD_ORACLES = """
+def raises(run):
+    return run.no_such_thing
+
+def nan(run):
+    return float("nan")
+"""
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["pendulum", "judgements:=3"], "Did you mean 'judgments'?"),
+        (["pendulum", "judgments:=many"], "judgments is 'many'"),
+        (["pendulum", "accuracy:=0,9"], "as 0.9"),
+        (["pendulum", "seed=1"], "name:=value"),
+        (["pendulum", "oracle:=gentel"], "Did you mean 'gentle'?"),
+        (["nowhere.yaml"], "neither a file nor a shipped task"),
+        (["pendulum", "oracle:=missing.py:cost"], "missing.py, which is not a file"),
+        (["pendulum", "oracle:=bad.py:raises"], "raised AttributeError at line 3"),
+        (["pendulum", "oracle:=bad.py:nan"], "returned nan"),
+        (["pendulum", "from:=nowhere"], "is not a study"),
+    ],
+)
+def test_a_mistake_gives_one_line_and_a_failure(hpl, tmp_path, words, message):
+    (tmp_path / "bad.py").write_text(BAD_ORACLES)
+    done = hpl("tune", *words, "learner:=gaussian")
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert done.stderr.startswith("error: ")
+    assert message in done.stderr
+
+
+def test_tune_prints_k_by_state_and_status_agrees(hpl, tmp_path):
+    done = hpl("tune", "pendulum", "judgments:=6", "learner:=gaussian", "study:=my study é")
+    state = json.loads(hpl("status", "my study é", "--json").stdout)
+    row = next(line.split() for line in done.stdout.splitlines() if "pole_x_velocity" in line)
+    assert float(row[1]) == pytest.approx(state["gains"][0][6], rel=1e-5)
+    assert f"Study: {tmp_path / 'my study é'}" in done.stdout
+    assert (state["judgments"], state["aborts"], list(state["operators"])) == (6, 0, ["oracle"])
+
+
+def test_help_and_the_learners_load_no_heavy_library():
+    probe = (
+        "import sys, hpl_ros.cli.main; assert 'numpy' not in sys.modules;"
+        "hpl_ros.make_learner('auto', start=[0, 0], radius=1).ask();"
+        "print(sorted({'rclpy', 'PyQt5', 'pybullet', 'control'} & set(sys.modules)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "[]\n"

@@ -1,0 +1,72 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from hpl_ros import Performance, Task
+from hpl_ros.judges import measures
+from hpl_ros.judges.failings import Failings
+from hpl_ros.judges.oracle import Oracle
+from hpl_ros.judges.tastes import TASTES, make_taste
+from hpl_ros.robot.spaces import make_space
+
+
+def sine(size, aborted=None):
+    time = np.linspace(0, 4 * np.pi, 4001)
+    state = size * np.column_stack([np.sin(time), np.cos(time)])
+    return Performance(time, state, 0 * state, state[:, :1], aborted)
+
+
+def shares(a=1.0, b=2.0, numbers=range(1, 1001), **failings):
+    oracle, runs = Oracle(lambda run: run.state[0, 1], Failings(**failings), 0), (sine(a), sine(b))
+    answers = Counter(oracle.judge(number, *runs) for number in numbers)
+    return {answer: count / len(numbers) for answer, count in answers.items()}
+
+
+@pytest.mark.parametrize(
+    ("measure", "expected"),
+    [
+        (measures.rms_error, 3 / 2**0.5),
+        (measures.effort_rate, 3 / 2**0.5),
+        (measures.jerk, 3 / 2**0.5),
+        (measures.overshoot, 3 / 2),
+        (measures.peak_effort, 3),
+    ],
+)
+def test_measures_of_a_sine_are_those_of_calculus(measure, expected):
+    assert measure(sine(3)) == pytest.approx(expected, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("failings", "expected"),
+    [
+        ({}, {"a": 1}),
+        ({"accuracy": 0.1}, {"a": 0.1, "b": 0.9}),
+        ({"ties": 0.3}, {"a": 0.7, "tie": 0.3}),
+        ({"skips": 0.2}, {"a": 0.8, "skip": 0.2}),
+        ({"bias": -0.4}, {"a": 0.6, "b": 0.4}),
+        ({"jnd": 0.1, "b": 1.05}, {"tie": 1}),
+        ({"jnd": 0.1, "b": 1.15}, {"a": 1}),
+        # The costs differ by 0.073, which is one standard deviation of their difference.
+        ({"noise": 0.05, "b": 1.073}, {"a": 0.84, "b": 0.16}),
+        ({"fatigue": 0.01, "numbers": range(1000, 2000)}, {"a": 0.5, "b": 0.5}),
+        ({"fatigue": 0.01, "numbers": range(1, 3)}, {"a": 1}),
+    ],
+)
+def test_each_failing_happens_as_often_as_it_is_set_to(failings, expected):
+    assert shares(**failings) == pytest.approx(expected, abs=0.04)
+
+
+def test_an_aborted_performance_loses_whatever_its_cost():
+    oracle, fallen = Oracle(measures.rms_error, Failings(), 0), sine(0.1, "fell")
+    assert oracle.judge(1, fallen, sine(5)) == "b"
+    assert oracle.judge(1, fallen, fallen) == "both_bad"
+
+
+def test_the_start_costs_one_and_brisk_and_gentle_disagree():
+    task = Task.load("pendulum")
+    usual = task.perform(task.start_gains)
+    costs = {name: make_taste(name, usual, 0) for name in TASTES}
+    assert [cost(usual) for cost in costs.values()] == pytest.approx([1] * len(TASTES))
+    eager = task.perform(make_space(task).controller(np.repeat([2.0, 0.0], [2, 8])).gains)
+    assert costs["brisk"](eager) < 1 < costs["gentle"](eager)

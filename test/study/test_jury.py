@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+from hpl_ros import Task
+from hpl_ros.judges import measures
+from hpl_ros.study.checks import check_pair
+from hpl_ros.study.status import status
+from hpl_ros.study.tune import make_oracle, pairs
+
+
+def opposite(answer):
+    return {"a": "b", "b": "a"}.get(answer, answer)
+
+
+def lessons(study):
+    return [lesson for lesson in study.jury.lessons if hasattr(lesson, "source")]
+
+
+@pytest.mark.parametrize("name", ["pendulum", "arm"])
+def test_a_check_is_worse_by_every_measure_yet_within_limits(name):
+    task = Task.load(name)
+    for number in (1, 2, 3):
+        good, bad = check_pair(task, 0, number)
+        assert bad.aborted is None
+        for measure in ("rms_error", "lingering_error", "overshoot", "effort_rate", "jerk"):
+            assert getattr(measures, measure)(bad) > 1.2 * getattr(measures, measure)(good)
+
+
+def test_a_lying_oracle_is_inverted_and_the_journal_keeps_its_answers(start, play, caplog):
+    with start(judgments=16, accuracy=0.0) as study:
+        play(study)
+        assert status(study)["operators"]["oracle"]["verdict"] == "liar"
+        assert "inverted" in caplog.text
+        assert all(each.answer == opposite(each.source.answer) for each in lessons(study))
+        truthful = make_oracle(study.task, study.settings.copy(update={"accuracy": 1.0}))
+        for given in study.history.judgments:
+            assert given.answer == opposite(truthful.judge(0, *study.performances(given.pair)))
+
+
+@pytest.mark.parametrize("swapped", [True, False])
+def test_a_person_who_seems_a_liar_is_asked_and_believed(start, play, swapped):
+    with start() as study:
+        play(study, 6, "pat", simulated=False, change=opposite)
+        assert study.jury.jurors["pat"].in_question
+        assert {each.answer for each in lessons(study)} == {"skip"}
+        study.swap("pat", swapped)
+        assert not study.jury.jurors["pat"].in_question
+        for each in lessons(study):
+            assert each.answer == (opposite(each.source.answer) if swapped else each.source.answer)
+
+
+def test_a_random_judge_leaves_the_start_in_place(start, play):
+    with start(judgments=60, accuracy=0.5, seed=1) as study:
+        play(study)
+        assert status(study)["operators"]["oracle"]["verdict"] == "unreliable"
+        assert np.array_equal(study.result["gains"], study.task.start_gains)
+        assert "look random" in study.result["verdict"]
+
+
+def test_a_judge_who_always_ties_is_not_checked_for_ever(start, play):
+    with start(ties=1.0) as study:
+        play(study)
+        assert sum(j.pair.kind == "check" for j in study.history.judgments) <= 6
+
+
+def test_three_answers_to_one_pair_all_count_and_the_liar_is_named(start):
+    with start(judgments=45) as study:
+        oracle = make_oracle(study.task, study.settings)
+        for pair in pairs(study):
+            answer = oracle.judge(pair.number, *study.performances(pair))
+            for name, given in (("one", answer), ("two", answer), ("three", opposite(answer))):
+                study.judge(pair, given, name, simulated=True)
+        verdicts = {name: each["verdict"] for name, each in status(study)["operators"].items()}
+        assert verdicts == {"one": "teacher", "two": "teacher", "three": "liar"}
+        first = lessons(study)[:3]
+        assert len({(each.pair.id, each.answer) for each in first}) == 1

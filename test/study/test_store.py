@@ -1,0 +1,119 @@
+import resource
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from hpl_ros.errors import StudyError
+from hpl_ros.study.archive import Archive
+from hpl_ros.study.status import status
+
+
+@pytest.fixture
+def stored(start, play, tmp_path):
+    with start(judgments=8, seed=3) as study:
+        play(study, 5)
+    return tmp_path / "study" / "study.sqlite"
+
+
+def alter(path, statement):
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute(statement)
+
+
+def refused(start, path, words, **settings):
+    before = path.read_bytes()
+    with pytest.raises(StudyError, match=words):
+        start(**settings)
+    assert path.read_bytes() == before
+
+
+def test_a_resume_keeps_the_settings_that_are_not_given(stored, start):
+    with start(learner=None, oracle=None) as study:
+        settings = study.settings
+        assert (settings.seed, settings.judgments, settings.learner) == (3, 8, "gaussian")
+        assert study.history.count == 5
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "DELETE FROM events WHERE id = 5",
+        "UPDATE events SET data = replace(data, 'oracle', 'Oracle') WHERE kind = 'judgment'",
+        "DROP TABLE events",
+        "PRAGMA application_id = 7",
+    ],
+)
+def test_an_altered_study_is_called_damaged(stored, start, statement):
+    alter(stored, statement)
+    refused(start, stored, "damaged")
+
+
+@pytest.mark.parametrize("spoil", [lambda b: b[: len(b) // 2], lambda b: b"not SQLite" * 999])
+def test_a_cut_or_foreign_file_is_called_damaged(stored, start, spoil):
+    stored.write_bytes(spoil(stored.read_bytes()))
+    refused(start, stored, "damaged")
+
+
+def test_a_newer_format_asks_for_an_upgrade(stored, start):
+    alter(stored, "PRAGMA user_version = 2")
+    refused(start, stored, "Upgrade")
+
+
+def test_a_changed_task_seed_or_space_is_refused(stored, start, short_task):
+    refused(start, stored, "seed:=3", seed=4)
+    refused(start, stored, "space:=qr", space="k")
+    short_task.write_text(short_task.read_text().replace("lag: 0.02", "lag: 0.03"))
+    refused(start, stored, "different task")
+
+
+def test_a_warm_start_from_another_space_is_refused(stored, start):
+    refused(start, stored, "same robot", folder="new", space="k", **{"from": str(stored.parent)})
+
+
+def test_a_second_writer_is_refused_but_a_reader_is_not(stored, start):
+    with start():
+        refused(start, stored, "another process")
+        with Archive.read(stored.parent) as archive:
+            assert status(archive)["judgments"] == 5
+
+
+def test_a_full_disk_is_explained_and_the_study_goes_on_later(stored, start, play, short_task):
+    size = stored.stat().st_size
+    done = subprocess.run(
+        [sys.executable, "-m", "hpl_ros", "tune", short_task, f"study:={stored.parent}"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "Free some space" in done.stderr
+    with start() as study:
+        assert study.history.count >= 5
+        play(study)
+        assert study.history.count == 8
+
+
+def test_code_that_only_the_study_names_is_never_run(start, play, tmp_path):
+    plugin, trace = tmp_path / "mine.py", tmp_path / "ran"
+    plugin.write_text(
+        f"open({str(trace)!r}, 'w').close()\n"
+        "from hpl_ros.learners.gaussian import GaussianLearner as Mine\n"
+    )
+    with start(learner=f"{plugin}:Mine") as study:
+        play(study, 3)
+    trace.unlink()
+    with Archive.read(tmp_path / "study") as archive:
+        assert status(archive)["judgments"] == 3
+    refused(start, tmp_path / "study" / "study.sqlite", "give learner:= again", learner=None)
+    assert not trace.exists()
+
+
+def test_another_learner_cannot_change_a_finished_result(start, play):
+    with start(judgments=8) as study:
+        play(study)
+    with start(learner="sweep") as again:
+        play(again)
+    assert again.result["gains"] == study.result["gains"]
