@@ -83,9 +83,11 @@ class Body:
         self.joints = [joint.name for joint in self._joints]
         moving = self.joints if urdf or spec.robot.joints else []
         self.states = self.joints + [f"{name}_velocity" for name in moving]
-        if not 0 < len(self.states) <= MOST_STATES:
+        if not self.states:
+            raise InvalidInput("the robot has no joint that is free to move, so nothing to tune.")
+        if len(self.states) > MOST_STATES:
             raise InvalidInput(
-                f"the robot has {len(self.states)} states; it needs from 1 to {MOST_STATES}."
+                f"the robot has {len(self.states)} states; the most is {MOST_STATES}."
             )
         if spec.simulation.payload and not urdf:
             raise InvalidInput("simulation.payload needs a URDF. Remove it.")
@@ -93,8 +95,8 @@ class Body:
         self.inputs = self.joints if urdf else [f"u{i + 1}" for i in range(columns)]
         self.actuators = spec.robot.actuated or self.inputs
         self.driven = indices(self.actuators, self.inputs, "robot.actuated")
-        self.limits = self._limits(moving)
         self.drive = self._drive()
+        self.limits = self._limits(moving)
         self.sensors = self._sensors(moving)
 
     @cached_property
@@ -173,7 +175,7 @@ class Body:
                 )
         fastest = [joint.velocity for joint in self._joints[: len(moving)]]
         speed = per_joint(given.velocity, moving, "limits.velocity", fastest, "positive")
-        strongest = [self._joints[i].effort if self._urdf else inf for i in self.driven]
+        strongest = self.commands(np.array([j.effort for j in self._joints])) if self._urdf else inf
         effort = per_joint(given.effort, self.actuators, "limits.effort", strongest, "positive")
         low, high = np.array(list(ranges.values())).T
         return Limits(self.states, np.append(low, -speed), np.append(high, speed), effort)

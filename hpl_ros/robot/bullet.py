@@ -79,10 +79,7 @@ class World:
                     physicsClientId=self._client,
                 )
             except pybullet.error:
-                raise InvalidInput(
-                    "PyBullet cannot load the URDF. Its links must have distinct names and form "
-                    "one tree; `check_urdf` says where they do not."
-                ) from None
+                raise InvalidInput("PyBullet cannot load the URDF. Try `check_urdf`.") from None
         return body
 
     def set_friction(self, friction: Vector) -> None:
@@ -128,7 +125,10 @@ class World:
     def jacobian(self, position: Vector, link: str, key: str) -> Matrix:
         """Return (3, joints): how the link's centre of mass moves, in the base's frame."""
         (index,) = indices([link], self._links, key)
-        centre = pybullet.getDynamicsInfo(self._body, index, self._client)[3]
+        # The point is measured from the link's origin, but along its principal axes of inertia.
+        offset, turn = pybullet.getDynamicsInfo(self._body, index, self._client)[3:5]
+        axes = np.reshape(pybullet.getMatrixFromQuaternion(turn), (3, 3))
+        centre = (np.array(offset) @ axes).tolist()
         pose, rest = position[self._to_tree].tolist(), [0.0] * len(position)
         linear, _ = pybullet.calculateJacobian(
             self._body, index, centre, pose, rest, rest, self._client

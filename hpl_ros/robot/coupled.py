@@ -7,8 +7,6 @@ import numpy as np
 from hpl_ros.arrays import Matrix, Vector
 from hpl_ros.robot.bullet import World
 
-FRICTION_SWEEPS = 20
-
 
 class CoupledWorld(World):
     """PyBullet's equations of motion, restricted to q = G p, where p is the leading joints.
@@ -19,30 +17,19 @@ class CoupledWorld(World):
     def __init__(self, urdf: str, joints: Sequence[str], dt: float, ratios: Matrix) -> None:
         super().__init__(urdf, joints, dt)
         self._ratios, self._dt = ratios, dt
-        self._friction = np.zeros(ratios.shape[1])
-
-    def set_friction(self, friction: Vector) -> None:
-        self._friction = friction
 
     def reset(self, state: Vector) -> None:
         self._state = state
 
     def step(self, effort: Vector) -> Vector:
         position, velocity = np.split(self._state, 2)
-        response = self._dt * np.linalg.inv(self.mass_matrix(position))
         surplus = effort - self.inverse_dynamics(position, velocity, 0 * velocity)
-        velocity = velocity + response @ surplus
-        # Projected Gauss-Seidel, as in PyBullet: in turn, each joint rubs as hard as would stop it.
-        rubbing = np.zeros(len(effort))
-        for joint in np.tile(np.flatnonzero(self._friction), FRICTION_SWEEPS).tolist():
-            most = self._friction[joint]
-            wanted = min(
-                max(rubbing[joint] - velocity[joint] / response[joint, joint], -most), most
-            )
-            velocity += response[joint] * (wanted - rubbing[joint])
-            rubbing[joint] = wanted
+        velocity = velocity + self._dt * np.linalg.solve(self.mass_matrix(position), surplus)
         self._state = np.concatenate([position + self._dt * velocity, velocity])
         return self._state
+
+    def set_friction(self, friction: Vector) -> None:
+        """PyBullet's motors take no part in this world's steps."""
 
     def mass_matrix(self, position: Vector) -> Matrix:
         return self._ratios.T @ super().mass_matrix(self._ratios @ position) @ self._ratios

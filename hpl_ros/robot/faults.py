@@ -58,7 +58,7 @@ def inertia_faults(urdf: str) -> list[str]:
     ]
 
 
-def require_sound(body: Body, position: Vector) -> None:
+def require_sound(body: Body, position: Vector, falling: float = FALLING) -> None:
     """Refuse a pose in which a joint moves no mass, or from which a passive joint falls."""
     if not isinstance(body.dynamics, Mechanism):
         return
@@ -69,7 +69,7 @@ def require_sound(body: Body, position: Vector) -> None:
             f"invalid inertia: nothing resists a motion of {_chief(body.joints, axes[:, idle])}. "
             "Give the links beyond an <inertial> in the URDF, or use robot.locked."
         )
-    if fault := imbalance(body, position, "manoeuvre.start", FALLING):
+    if fault := imbalance(body, position, "manoeuvre.start", falling):
         raise InvalidInput(fault)
 
 

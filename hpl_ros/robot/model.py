@@ -45,6 +45,11 @@ class Mechanism:
         self._rest = np.zeros_like(damping)
         self._implicit = np.diag(dt * damping)
 
+    def response(self, state: Vector) -> Matrix:
+        """Return the velocity that a unit effort on each joint adds in one period."""
+        inertia = self.world.mass_matrix(state[: self._joints]) + self._implicit
+        return self._dt * np.linalg.inv(inertia)
+
     def next_velocity(self, state: Vector, effort: Vector) -> Vector:
         position, velocity = state[: self._joints], state[self._joints :]
         surplus = effort - self.effort_for(state, self._rest)

@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 
 from hpl_ros.arrays import Array, Matrix, Vector
 from hpl_ros.robot.body import Body
+from hpl_ros.robot.coupled import CoupledWorld
 from hpl_ros.robot.manoeuvre import Plan, by_row
 from hpl_ros.robot.model import LinearModel, Mechanism
 
 MOST_POSES = 7
+FRICTION_SWEEPS = 20
 
 
 class Physics(Protocol):
@@ -23,23 +25,50 @@ class Physics(Protocol):
 
 
 class BulletPhysics:
-    """One robot, in PyBullet."""
+    """One robot, in PyBullet, with damping that acts on the new velocity.
+
+    PyBullet's motors make the friction, unless joints are coupled or so light that the damping
+    takes most of their speed within a period. The motors cannot see either, and would jam.
+    """
 
     def __init__(self, mechanism: Mechanism, friction: Vector) -> None:
-        self._mechanism = mechanism
+        self._mechanism, self._friction = mechanism, friction
         self._damped = bool(mechanism.damping.any())
-        mechanism.world.set_friction(friction)
 
     def reset(self, state: Matrix) -> None:
-        self._state = state[:, 0]
-        self._mechanism.world.reset(self._state)
+        mechanism, self._state = self._mechanism, state[:, 0]
+        mechanism.world.reset(self._state)
+        lost = mechanism.damping * mechanism.response(self._state).diagonal()
+        blind = isinstance(mechanism.world, CoupledWorld) or lost.max() > 0.1
+        self._rubbing = np.zeros(len(lost)) if blind and self._friction.any() else None
+        mechanism.world.set_friction(self._friction * (not blind))
 
     def step(self, effort: Matrix) -> Matrix:
         mechanism, applied = self._mechanism, effort[:, 0]
+        if self._rubbing is not None:
+            applied = applied + self._rub(self._rubbing, applied)
         if self._damped:
             applied = applied - mechanism.damping * mechanism.next_velocity(self._state, applied)
         self._state = mechanism.world.step(applied)
         return self._state[:, None]
+
+    def _rub(self, rubbing: Vector, effort: Vector) -> Vector:
+        """Update the friction's efforts by projected Gauss-Seidel, as PyBullet would.
+
+        In turn, each joint rubs as hard as would stop it, up to its strength.
+        """
+        response = self._mechanism.response(self._state)
+        velocity = self._mechanism.next_velocity(self._state, effort + rubbing)
+        for _ in range(FRICTION_SWEEPS):
+            before = rubbing.copy()
+            for joint, most in enumerate(self._friction.tolist()):
+                stopping = rubbing[joint] - velocity[joint] / response[joint, joint]
+                change = min(max(stopping, -most), most) - rubbing[joint]
+                velocity += response[joint] * change
+                rubbing[joint] += change
+            if (np.abs(rubbing - before) <= 1e-4 * self._friction).all():
+                break
+        return rubbing
 
 
 class MatrixPhysics:

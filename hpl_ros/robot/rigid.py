@@ -1,7 +1,7 @@
 """Rewriting a URDF so that PyBullet simulates what it says."""
 
 from collections.abc import Collection, Iterable, Mapping
-from xml.etree.ElementTree import Element, SubElement, tostring
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 from defusedxml.ElementTree import fromstring
@@ -43,6 +43,8 @@ def for_physics(
         indices([payload.link], links, f"{key}.link")
         _add_link(robot, key, mass_scale * payload.mass, np.zeros((3, 3)), {})
         _add_joint(robot, key, "fixed", payload.link, key, {"xyz": _words(payload.at)})
+    # PyBullet breaks a line at 8,191 bytes, even in the middle of a number.
+    indent(robot)
     return tostring(robot, encoding="unicode")
 
 

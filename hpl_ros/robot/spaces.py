@@ -106,7 +106,7 @@ def _strength(task: Task, gains: Array) -> Array:
     """Return, in each entry of a stack, the norm of its row's position or velocity gains."""
     parts = np.split(gains, [len(task.body.joints)], axis=2)
     norms = [np.linalg.norm(part, axis=2, keepdims=True) + 0 * part for part in parts]
-    return np.maximum(np.concatenate(norms, axis=2), 1e-12)
+    return np.asarray(np.maximum(np.concatenate(norms, axis=2), 1e-12))
 
 
 class GainSpace(Space):

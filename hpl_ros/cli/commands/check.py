@@ -1,0 +1,94 @@
+"""`hpl check`."""
+
+from math import inf
+from typing import TYPE_CHECKING
+
+import click
+
+from hpl_ros.cli.starting import SettingsCommand, given_settings, settings_argument
+from hpl_ros.errors import InvalidInput, UnstableGains
+
+if TYPE_CHECKING:
+    from hpl_ros.robot.margins import Margins
+
+SLOWEST_POLES = 16
+
+
+@click.command("check", cls=SettingsCommand)
+@click.argument("task")
+@settings_argument
+def command(task: str, settings: tuple[str, ...]) -> None:
+    """Verify a task and its model, and print the starting gains' poles and margins.
+
+    TASK is a shipped task's name or a task file. space:= and robot:= choose what is checked.
+    """
+    import numpy as np
+
+    from hpl_ros.plugins import is_plugin
+    from hpl_ros.robot.margins import margins
+    from hpl_ros.robot.review import cautions
+    from hpl_ros.robot.spaces import make_space
+    from hpl_ros.robot.task import Task
+    from hpl_ros.study.settings import Settings
+
+    chosen = Settings.parse(given_settings(task, settings), "settings")
+    if chosen.gains:
+        raise InvalidInput("`hpl check` looks at a task's own starting gains. Remove gains:=.")
+    loaded = Task.load(task)
+    if is_plugin(chosen.robot):
+        loaded = loaded.with_simulator(chosen.robot)
+    body = loaded.body
+    click.echo(
+        f"{loaded.name}: K is {len(body.actuators)} x {len(body.states)} (actuators x states), "
+        f"at {1 / body.dt:g} Hz."
+    )
+    click.echo(_tables(margins(loaded, loaded.start_gains)))
+
+    space = make_space(loaded, chosen.space)
+    labels = ", ".join(space.labels[:24]) + ", ..." * (len(space.labels) > 24)
+    name = chosen.space or loaded.spec.gains.space
+    click.echo(f"\nKnobs of the {name} space ({len(space.labels)}): {labels}")
+
+    runs = [loaded.perform(loaded.start_gains, closing=closing) for closing in (False, True)]
+    for caution in cautions(loaded, runs[0]):
+        click.echo(f"warning: {caution}", err=True)
+    for key, run in zip(("manoeuvre", "closing_manoeuvre"), runs, strict=True):
+        if run.aborted:
+            raise UnstableGains(
+                f"The starting gains do not finish the {key}: at {run.time[-1]:.2f} s, "
+                f"{run.aborted}. Make it gentler, or start from other gains."
+            )
+    simulated, predicted = (
+        np.sqrt(np.mean(run.error[:, : len(body.joints)] ** 2))
+        for run in (runs[0], *loaded.preview(loaded.start_gains[None]))
+    )
+    click.echo(
+        f"The start finishes the manoeuvre. Its RMS position error is {simulated:.3g} in "
+        f"simulation, and {predicted:.3g} on the linear model."
+    )
+
+
+def _tables(found: "Margins") -> str:
+    count = len(found.poles)
+    some = f" ({SLOWEST_POLES} of {count})" * (count > SLOWEST_POLES)
+    lines = ["", f"Poles of the starting gains, slowest first{some}:"]
+    lines += [f"  {'real':>9} {'imaginary':>12} {'Hz':>8} {'damping':>8}"]
+    lines += [
+        f"  {pole.real:9.3f} {f'+/-{pole.imaginary:.3f}' if pole.imaginary else '':>12} "
+        f"{pole.frequency:8.2f} {pole.damping:8.2f}"
+        for pole in found.poles[:SLOWEST_POLES]
+    ]
+    if found.loops:
+        width = max(len(loop.actuator) for loop in found.loops)
+        lines += ["", "Margins, one loop at a time, at the worst pose:"]
+        lines += [f"  {'':<{width}} {'gain factor':>18} {'phase, deg':>11} {'delay, ms':>10}"]
+        lines += [
+            f"  {loop.actuator:<{width}} {f'{loop.least_gain:.2f} to {_any(loop.most_gain)}':>18} "
+            f"{_any(loop.phase):>11} {_any(1000 * loop.delay):>10}"
+            for loop in found.loops
+        ]
+    return "\n".join(lines)
+
+
+def _any(margin: float) -> str:
+    return "any" if margin == inf else f"{margin:.1f}"
