@@ -48,8 +48,9 @@ class Comparison:
             index: [entrant for entrant in entrants if self._lacks(results, entrant, index)]
             for index in range(self.problems)
         }
-        for label in {entrant.label for job in jobs.values() for entrant in job}:
-            results.stamp(label)
+        for entrant in entrants:
+            if any(entrant in job for job in jobs.values()):
+                results.stamp(entrant)
         for finished in self._finished(jobs, workers):
             for label, trial in finished.items():
                 results.add(label, trial)

@@ -23,9 +23,11 @@ from hpl_ros.seeds import stream
 
 POPULATION = 48
 GENERATIONS_A_ROUND = 4
-MOST_ROUNDS = 38
+MOST_ROUNDS = 80
 # The search ends once a generation's parents are this close in log cost.
 TOLERANCE = 0.001
+# It also ends once this many rounds have gained less than a tolerance each.
+PATIENCE = 8
 # The covariance learns this many times faster than is usual, which suits a short search.
 SHAPE_RATE = 3.5
 
@@ -72,6 +74,7 @@ def find_best(
     strategy = _Strategy(origin, spread, population)
     best = origin, log_cost(cost, perform(space, origin))
     state_error = effort_error = np.zeros(1)
+    leads = []
     for _ in range(MOST_ROUNDS):
         lead: tuple[float, Vector, Performance | None] = inf, origin, None
         for _ in range(GENERATIONS_A_ROUND):
@@ -90,7 +93,9 @@ def find_best(
         if not real.aborted:
             state_error, effort_error = real.state - predicted.state, real.effort - predicted.effort
             best = min(best, (x, log_cost(cost, real)), key=lambda found: found[1])
-        if np.sort(costs)[population // 4] < costs.min() + tolerance:
+        leads.append(lead[0])
+        gain = min(leads[:-PATIENCE], default=inf) - min(leads[-PATIENCE:])
+        if gain < PATIENCE * tolerance or np.sort(costs)[population // 4] < costs.min() + tolerance:
             break
     return best
 

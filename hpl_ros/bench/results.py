@@ -10,7 +10,7 @@ from math import inf, isinf
 from pathlib import Path
 from typing import Any
 
-from hpl_ros.bench.trial import Trial
+from hpl_ros.bench.trial import Entrant, Trial
 from hpl_ros.errors import InvalidInput
 
 FORMAT = 1
@@ -42,13 +42,15 @@ class Results:
                 )
         self.trials.setdefault(label, {})[trial.problem] = trial
 
-    def stamp(self, label: str, *packages: str) -> None:
-        """Note that a learner is being run now, with these packages besides the usual ones."""
-        self.provenance[label] = {
+    def stamp(self, entrant: Entrant) -> None:
+        """Note that a learner is being run here and now."""
+        self.provenance[entrant.label] = {
+            "learner": Path(entrant.learner).name,
+            "options": str({"preview": entrant.preview, **entrant.options}),
             "date": date.today().isoformat(),
             "machine": platform.machine(),
             "python": platform.python_version(),
-            **{name: version(name) for name in ("hpl_ros", "numpy", "scipy", *packages)},
+            **{name: version(name) for name in ("hpl_ros", "numpy", "scipy", *entrant.packages)},
         }
 
     def merge(self, path: Path, without: Sequence[str] = ()) -> None:

@@ -59,7 +59,7 @@ class Suite:
             )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Suite, (self.task, self.space_name, self.name, self._folder)
+        return type(self), (self.task, self.space_name, self.name, self._folder)
 
     def name_of(self, index: int) -> str:
         """Return a problem's name, without the search for its optimum."""

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hpl_ros.arrays import Matrix, Vector
+from hpl_ros.arrays import Vector
 from hpl_ros.bench.trial import Trial
 from hpl_ros.seeds import stream
 
@@ -54,7 +55,7 @@ class Summary:
             [(t.regrets[at], theirs[t.problem]) for t in self.trials if t.problem in theirs]
         )
 
-        def ratios(picks: Matrix) -> Vector:
+        def ratios(picks: NDArray[np.int64]) -> Vector:
             medians = np.maximum(np.median(pairs[picks], axis=1), LEAST_REGRET)
             with np.errstate(invalid="ignore"):
                 return np.nan_to_num(medians[:, 0] / medians[:, 1], nan=1.0, posinf=np.inf)
@@ -76,11 +77,11 @@ class Summary:
         return float(np.mean([trial.seconds for trial in self.trials]))
 
 
-def _bootstrap(statistic: Callable[[Matrix], Vector], count: int) -> Estimate:
+def _bootstrap(statistic: Callable[[NDArray[np.int64]], Vector], count: int) -> Estimate:
     resampled = np.sort(statistic(stream(0, "bootstrap").integers(count, size=(RESAMPLES, count))))
     # By rank, because interpolating between infinite regrets is undefined.
     tail = RESAMPLES // 40
-    value = statistic(np.arange(count)[None])[0]
+    value = statistic(np.arange(count, dtype=np.int64)[None])[0]
     return Estimate(float(value), float(resampled[tail]), float(resampled[-1 - tail]))
 
 

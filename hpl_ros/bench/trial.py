@@ -25,12 +25,16 @@ NOISY_JUDGE = Failings(noise=0.05, accuracy=0.95)
 
 @dataclass(frozen=True)
 class Entrant:
-    """A learner, its options, and whether it is given the preview. It always has the screen."""
+    """A learner, its options, and whether it is given the preview. It always has the screen.
+
+    `packages` are those whose versions belong in the record of its results.
+    """
 
     label: str
     learner: str
     preview: bool = True
     options: dict[str, Any] = field(default_factory=dict)
+    packages: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, text: str) -> "Entrant":

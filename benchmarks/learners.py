@@ -1,0 +1,194 @@
+"""The learners against their peers and their targets: the figures of docs/benchmarks/learners.md.
+
+python benchmarks/learners.py [PART ...]              runs `taste`, and prints Markdown
+python benchmarks/learners.py --saved                 prints only what benchmarks/results/ holds
+python benchmarks/learners.py regret --run EUBO       needs benchmarks/requirements.txt
+"""
+
+import os
+
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import click
+import numpy as np
+from rich.console import Console
+from rich.progress import track
+
+from hpl_ros import Task
+from hpl_ros.bench import Comparison, Entrant, Suite, Summary, checkpoints
+from hpl_ros.bench.summary import markdown, table
+from hpl_ros.report.bench_plots import regret_plot
+
+HERE = Path(__file__).resolve().parent
+RESULTS = HERE / "results"
+PLOT = HERE.parent / "docs" / "images" / "regret.png"
+PROBLEMS = 60
+SPACES = ("qr", "k")
+TASTE, BLIND, EUBO = "taste", "taste, no preview", "EUBO"
+LEARNERS = (TASTE, BLIND, EUBO, "GLISp", "CMA-ES", "gaussian")
+# Each peer's file, its packages, and its options by space, which were chosen on the tuning suite.
+PEERS = {
+    EUBO: ("eubo.py:Eubo", ("botorch", "gpytorch", "torch"), {"qr": {}, "k": {"reach": 1}}),
+    "GLISp": ("glisp.py:Glisp", ("glis", "pyswarm"), {"qr": {}, "k": {"reach": 1}}),
+    "CMA-ES": ("cma_es.py:CmaEs", ("cma",), {"qr": {}, "k": {}}),
+}
+
+
+def entrant(label, space):
+    if label in PEERS:
+        name, packages, options = PEERS[label]
+        return Entrant(label, str(HERE / "peers" / name), False, options[space], packages)
+    return Entrant(label, TASTE if label == BLIND else label, preview=label != BLIND)
+
+
+class Repeated(Suite):
+    """The first 60 problems, and then the same ones under other seeds."""
+
+    def name_of(self, index):
+        lap, index = divmod(index, PROBLEMS)
+        return super().name_of(index) + f"/{lap}" * bool(lap)
+
+    def __getitem__(self, index):
+        lap = index // PROBLEMS
+        problem = super().__getitem__(index % PROBLEMS)
+        return replace(problem, name=self.name_of(index), seed=problem.seed + 1000 * lap)
+
+
+def reported(space):
+    return Repeated(Task.load("pendulum"), space, "reported", RESULTS / "optima")
+
+
+def shipped(task, space):
+    return Suite(Task.load(task), space, "shipped", RESULTS / "optima")
+
+
+@dataclass
+class Session:
+    """Runs the chosen learners, saves as it goes, and gathers each figure beside its target."""
+
+    run: tuple[str, ...]
+    resume: bool
+    workers: int
+    started: set = field(default_factory=set)
+    targets: list = field(default_factory=list)
+
+    def compare(self, suite, problems, at, learners=LEARNERS):
+        comparison = Comparison(suite, problems, at)
+        path = RESULTS / f"{suite.task.name}-{suite.space_name}-{max(at)}.json"
+        labels = [label for label in self.run if label in learners]
+        afresh = [] if self.resume or path in self.started else labels
+        results = comparison.results([path] if path.exists() else [], without=afresh)
+        self.started.add(path)
+        if labels:
+            entrants = [entrant(label, suite.space_name) for label in labels]
+            steps = comparison.run(entrants, results, self.workers)
+            for _ in track(steps, path.stem, problems, console=Console(stderr=True)):
+                results.write(path)
+        summaries = comparison.summaries(results)
+        return {label: summaries[label] for label in learners if label in summaries}
+
+    def target(self, what, figure, value, limit, form="{:g}"):
+        met = "met" if value <= limit else "missed"
+        self.targets.append([what, str(figure), f"at most {form.format(limit)}", met])
+
+    def ratio(self, what, ours, at, theirs, limit):
+        ratio = ours.ratio(at, theirs, 30)
+        shared = {t.problem for t in ours.trials} & {t.problem for t in theirs.trials}
+        self.target(f"{what} ({len(shared)} problems)", ratio, ratio.value, limit)
+
+
+def show(title, summaries, at, extra=None):
+    if summaries:
+        rows = table(summaries, at, EUBO if EUBO in summaries else None)
+        for heading, cell in (extra or {}).items():
+            for row, text in zip(rows, [heading, *map(cell, summaries.values())], strict=True):
+                row.insert(2, text)
+        print(f"\n### {title}\n\n{markdown(rows)}")
+
+
+def regret(session):
+    panels = {}
+    for space in SPACES:
+        found = session.compare(reported(space), PROBLEMS, checkpoints(30))
+        show(f"Pendulum, `{space}`", found, 30, {"regret at 15": lambda s: str(s.regret(15))})
+        panels[f"pendulum, {space}"] = found
+        if TASTE in found and EUBO in found:
+            ours, theirs = found[TASTE], found[EUBO]
+            session.ratio(f"`{space}`: regret at 30 over EUBO's", ours, 30, theirs, 0.5)
+            session.ratio(f"`{space}`: regret at 15 over EUBO's at 30", ours, 15, theirs, 1)
+            session.ratio(
+                f'`{space}`: "other" tastes, over EUBO', ours.only("other"), 30, theirs, 1
+            )
+        if BLIND in found and EUBO in found:
+            session.ratio(f"`{space}`: no preview, over EUBO", found[BLIND], 30, found[EUBO], 1.1)
+    if all(panels.values()):
+        regret_plot(panels).savefig(PLOT)
+
+
+def safety(session):
+    found = [session.compare(reported(s), 150, checkpoints(30), [TASTE]) for s in SPACES]
+    if all(found):
+        both = Summary.of(trial for each in found for trial in each[TASTE].trials)
+        for what, share, limit in (
+            ("ending worse than the start", both.worse, 0.03),
+            ("performances shown that fall", both.falls, 0.005),
+        ):
+            name = f"{len(both.trials)} studies: {what}"
+            session.target(name, f"{share:.2%}", share, limit, "{:.1%}")
+
+
+def long(session):
+    found = session.compare(reported("qr"), PROBLEMS, (30, 50, 75, 100), [TASTE])
+    show("Pendulum, `qr`, 100 judgments", found, 100, {"regret at 50": lambda s: str(s.regret(50))})
+    if found:
+        last = found[TASTE].regret(100)
+        session.target("`qr`: regret at 100", last, last.value, 0.1)
+
+
+def barely(session):
+    """A good K is one that the taste likes at least as much as the pendulum's shipped LQR."""
+    suite, lqr = shipped(HERE / "barely_balancing.yaml", "k"), Task.load("pendulum").start_gains
+    found = session.compare(suite, 20, checkpoints(28, 7), [TASTE, "gaussian"])
+    bars = {suite.name_of(index): suite[index].regret(lqr) for index in range(20)}
+
+    def poor(summary):
+        return np.mean([trial.regrets[28] > bars[trial.problem] for trial in summary.trials])
+
+    good = {"as good as the LQR": lambda summary: f"{1 - poor(summary):.0%}"}
+    show("From a start that barely balances, `k`", found, 28, good)
+    print(f"\nThe shipped LQR's own median regret is {np.median(list(bars.values())):.2f}.")
+    if TASTE in found:
+        share = poor(found[TASTE])
+        what = "barely balancing: results at 28 that are worse than the shipped LQR"
+        session.target(what, f"{share:.0%}", share, 0.5, "{:.0%}")
+
+
+def arm(session):
+    found = session.compare(shipped("arm", None), 24, checkpoints(30))
+    show("Arm, `qr`", found, 30, {"regret at 15": lambda s: str(s.regret(15))})
+
+
+PARTS = {part.__name__: part for part in (regret, safety, long, barely, arm)}
+
+
+@click.command(help=__doc__)
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+@click.option("--run", multiple=True, type=click.Choice(LEARNERS), default=(TASTE, BLIND))
+@click.option("--saved", is_flag=True, help="Run nothing.")
+@click.option("--resume", is_flag=True, help="Keep the saved trials of the learners that are run.")
+@click.option("--workers", type=click.IntRange(min=1), default=1)
+def main(parts, run, saved, resume, workers):
+    session = Session(() if saved else run, resume, workers)
+    for part in parts or PARTS:
+        PARTS[part](session)
+    if session.targets:
+        print(
+            f"\n### Targets\n\n{markdown([['`taste`', 'figure', 'target', ''], *session.targets])}"
+        )
+
+
+if __name__ == "__main__":
+    main()
