@@ -9,6 +9,7 @@ from hpl_ros.nodes.port import Port
 from hpl_ros.nodes.requester import Requester
 from hpl_ros.nodes.stop import Stop
 from hpl_ros.performance import Performance
+from hpl_ros.report.page import closing_report
 from hpl_ros.robot.spaces import make_space
 from hpl_ros.robot.task import Task
 from hpl_ros.study.desk import Desk, Display
@@ -124,6 +125,7 @@ def run(settings: Settings, stop: Stop) -> None:
             if study.result and study.result is not announced:
                 announced = study.result
                 print(describe(status(study)), flush=True)
+                print(closing_report(study), flush=True)
             # A person may still undo, or ask for more pairs, until they close the panel.
             if study.result and settings.judge == "oracle":
                 return

@@ -13,7 +13,7 @@ from rosbags.typesys import Stores, get_typestore
 
 from hpl_ros.errors import InvalidInput
 from hpl_ros.performance import Performance
-from hpl_ros.report.showings import start_and_best
+from hpl_ros.report.showings import closing_performances, start_and_best
 from hpl_ros.robot.body import Body
 from hpl_ros.study.archive import Archive
 from hpl_ros.study.trial import Trial
@@ -62,9 +62,8 @@ def _performances(archive: Archive, every: bool) -> Iterator[tuple[str, Performa
     history = archive.history
     start, best = start_and_best(archive)
     yield from (("start", start.performance), ("best", best.performance))
-    if history.closing and (pair := history.closing.pair):
-        names = ["closing/best", "closing/start"][:: 1 if pair.first == "a" else -1]
-        yield from zip(names, archive.performances(pair), strict=True)
+    if closing := closing_performances(archive):
+        yield from zip(("closing/start", "closing/best"), closing, strict=True)
     if not every:
         return
     for pair in history.pairs.values():
@@ -72,5 +71,6 @@ def _performances(archive: Archive, every: bool) -> Iterator[tuple[str, Performa
             names = [f"pair_{pair.number}/{side}" for side in "ab"]
             yield from zip(names, archive.performances(pair), strict=True)
     for number, candidate in enumerate(history.aborts, 1):
-        closing = candidate.key != Trial(archive.controller(candidate), candidate.seed).key
-        yield f"abort_{number}", archive.recall(candidate, closing)
+        # Only its key says which of the two manoeuvres an abort was on.
+        usual = Trial(archive.controller(candidate), candidate.seed).key
+        yield f"abort_{number}", archive.recall(candidate, closing=candidate.key != usual)

@@ -36,7 +36,7 @@ feedforward       u_ff: "gravity" at the reference pose, inverse "dynamics", or 
 effort_limits     each command was clipped to plus or minus this; 0 is no limit
 wrapped           whether each state's error is taken within half a turn
 timing            if present, changes to the manoeuvre's timing, which K alone does not carry
-seed              of the simulated sensors' noise, with which `hpl launch` repeats the performance"""
+seed              of the simulated sensors' noise, with which `hpl launch` repeats the run"""
 
 
 class GainsFile(Schema):

@@ -62,3 +62,12 @@ def verdict(archive: Archive) -> str:
     """Return what is known of the best gains, in a sentence or two."""
     result = archive.history.result
     return str(result["verdict"]) if result else UNFINISHED
+
+
+def closing_performances(archive: Archive) -> tuple[Performance, Performance] | None:
+    """Return the start's and then the winner's performance in the closing check, if it has one."""
+    pair = archive.history.closing.pair if archive.history.closing else None
+    if pair is None:
+        return None
+    a, b = archive.performances(pair)
+    return (b, a) if pair.first == "a" else (a, b)

@@ -8,8 +8,8 @@ from hpl_ros.arrays import Matrix
 from hpl_ros.performance import Performance
 from hpl_ros.robot.body import Body
 
-# A position is on target within this share of how far the manoeuvre takes it.
-BAND = 0.05
+# The robot is on target within this share of its longest move or, with none, of its worst error.
+BAND = 0.1
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,7 @@ def metrics(body: Body, run: Performance) -> list[Metric]:
     Metres are never added to radians: joints, and actuators, are measured in groups of one unit.
     An RMS is that of the group's Euclidean norm, and a peak is that of its worst member.
     """
-    found = []
-    off_target = np.zeros(len(run.time), dtype=bool)
+    found, moves = [], []
     for unit, columns in by_unit(body.state_units[: len(body.joints)]).items():
         position, error = run.state[:, columns], run.error[:, columns]
         asked = np.vstack([position[:1], run.reference[:, columns]])
@@ -39,8 +38,9 @@ def metrics(body: Body, run: Performance) -> list[Metric]:
             Metric("Overshoot", max(float(beyond.max()), 0.0), unit),
             Metric("Final error", _rms(error[-1 - len(error) // 10 :]), unit),
         ]
-        if travel := np.ptp(asked, axis=0).max():
-            off_target |= np.abs(error).max(axis=1) > BAND * travel
+        moves.append((np.ptp(asked, axis=0).max(), np.abs(error).max(axis=1)))
+    travel, miss = max(moves, key=lambda move: move[0])
+    off_target = miss > BAND * (travel or miss.max())
     found.append(Metric("Time off target", body.dt * int(off_target.sum()), "s"))
     for unit, columns in by_unit(body.effort_units).items():
         effort = run.effort[:, columns]

@@ -19,6 +19,7 @@ def command(task: str, settings: tuple[str, ...]) -> None:
     from rich.console import Console
     from rich.progress import Progress
 
+    from hpl_ros.report.page import closing_report
     from hpl_ros.study.opening import open_study, resolve
     from hpl_ros.study.status import describe, status
     from hpl_ros.study.tune import make_oracle, tune
@@ -43,3 +44,4 @@ def command(task: str, settings: tuple[str, ...]) -> None:
             click.echo(f"\nStopped. To go on, add study:={resolved.study}", err=True)
             raise click.Abort from None
         click.echo(describe(status(study)))
+        click.echo(closing_report(study))

@@ -1,0 +1,22 @@
+"""`hpl report`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command("report")
+@click.argument("study")
+@click.option(
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The file to write: report.html in the study's folder.",
+)
+@click.option("--force", is_flag=True, help="Replace a file that is edited, or not this study's.")
+def command(study: str, output: Path | None, force: bool) -> None:
+    """Write a study's report, as one HTML file that needs no network."""
+    from hpl_ros.report.page import write_report
+    from hpl_ros.study.archive import Archive
+
+    with Archive.read(study) as archive:
+        click.echo(f"Report: {write_report(archive, output and output.expanduser(), force)}")

@@ -1,0 +1,87 @@
+"""A study's report: one HTML file that needs nothing else."""
+
+from collections import Counter
+from math import isinf
+from pathlib import Path
+from shlex import quote
+
+import numpy as np
+
+from hpl_ros.report.animation import robot_data
+from hpl_ros.report.charts import MOST_CHARTS, SPAN, pole_chart
+from hpl_ros.report.comparison import comparisons
+from hpl_ros.report.gains_file import FEEDFORWARD, GainsFile
+from hpl_ros.report.record import command_line, consistencies, task_files
+from hpl_ros.report.sheets import timestamp
+from hpl_ros.report.showings import start_and_best, verdict
+from hpl_ros.report.staging import staged
+from hpl_ros.report.templating import render
+from hpl_ros.robot.margins import margins
+from hpl_ros.robot.shapes import Shapes
+from hpl_ros.robot.spaces import WeightSpace
+from hpl_ros.study.archive import Archive
+
+FILE_NAME = "report.html"
+
+
+def write_report(archive: Archive, path: Path | None = None, force: bool = False) -> Path:
+    """Write the report, by default into the study's folder, and return where it is."""
+    path = path or archive.journal.folder / FILE_NAME
+    with staged(archive.journal.folder, path.parent, force) as stage:
+        (stage / path.name).write_text(_page(archive), encoding="utf-8", errors="replace")
+    return path
+
+
+def closing_report(archive: Archive) -> str:
+    """Write the report of a study that has just ended, and return a line about it."""
+    try:
+        return f"Report: {write_report(archive)}"
+    # The result is saved and printed already, and no failure here may make it seem lost.
+    except Exception as error:
+        return (
+            f"The result is saved, but the report was not written: {error}\n"
+            f"To try again: hpl report {quote(str(archive.journal.folder))}"
+        )
+
+
+def _page(archive: Archive) -> str:
+    task, history, shapes = archive.task, archive.history, Shapes.of(archive.task)
+    start, best = start_and_best(archive)
+    before, after = (margins(task, side.trial.controller.gains) for side in (start, best))
+    compared = comparisons(start, best, shapes)
+    space = archive.space if history.header["space"] == "qr" else None
+    xs = np.array([start.x, best.x])
+    return render(
+        "report.html",
+        history=history,
+        task=task,
+        verdict=verdict(archive),
+        start=start,
+        best=best,
+        comparisons=compared,
+        animation={"robot": robot_data(shapes), "motions": [c.motion for c in compared]},
+        missing_meshes=shapes.missing if shapes else [],
+        gains=GainsFile.of(task, best.trial),
+        feedforward=FEEDFORWARD[task.spec.gains.feedforward],
+        weights=space.weights(xs).T.tolist() if isinstance(space, WeightSpace) else None,
+        before=before,
+        after=after,
+        poles=pole_chart(before.poles, after.poles),
+        aborts=Counter(candidate.aborted for candidate in history.aborts).most_common(),
+        judges=consistencies(archive),
+        command=command_line(archive),
+        files=task_files(archive),
+        folder=quote(str(archive.journal.folder.absolute())),
+        number=_number,
+        when=lambda seconds: timestamp(seconds)[:16].replace("T", " ") + " UTC",
+        span=SPAN,
+        most_charts=MOST_CHARTS,
+    )
+
+
+def _number(value: float, digits: int = 3) -> str:
+    if isinf(value):
+        return "\N{INFINITY}"
+    value = round(value, 10) + 0.0
+    text = f"{value:,.0f}" if 10**digits - 1 <= abs(value) < 1e7 else f"{value:.{digits}g}"
+    return text.replace("-", "\N{MINUS SIGN}")
