@@ -63,10 +63,7 @@ class Sweep:
             leap = self.leap.told(side)
             return replace(self.placed(self._towards(side * leap.length)), leap=leap)
         if self._checking:
-            step = self.step.checked(side, self.search.dimension) if side else self.step
-            path = (self.centre - self.anchor) * (step.size / self.step.size)
-            centre = self.search.clip(self.anchor + path)
-            return replace(self, step=step, centre=centre, anchor=centre, unchecked=0)
+            return self._checked(side)
         after = replace(
             self,
             centre=self._towards(side),
@@ -74,7 +71,11 @@ class Sweep:
             moved=self.moved + abs(side),
             unchecked=self.unchecked + abs(side),
         )
-        return after._renewed() if after.asked == self.search.dimension else after
+        if after.asked == self.search.dimension:
+            after = after._renewed()
+        # Moves that cancel have overshot, and leave no direction to ask about.
+        cancelled = after._checking and after._progress < after.step.size / 2
+        return after._checked(-1) if cancelled else after
 
     def placed(self, centre: Vector) -> "Sweep":
         """Return the sweep with its centre moved, by something that is no part of the block."""
@@ -83,9 +84,13 @@ class Sweep:
     def stepping(self, step: Step) -> "Sweep":
         return self if step is self.step else replace(self, step=step)
 
-    @cached_property
+    @property
     def _checking(self) -> bool:
-        return self.unchecked >= self.step.block and _unit(self.centre - self.anchor) is not None
+        return self.unchecked >= self.step.block
+
+    @property
+    def _progress(self) -> float:
+        return float(np.linalg.norm(self.centre - self.anchor))
 
     @cached_property
     def _direction(self) -> Vector:
@@ -101,12 +106,19 @@ class Sweep:
     def _towards(self, steps: float) -> Vector:
         return self.search.clip(self.centre + steps * self.step.size * self._direction)
 
+    def _checked(self, verdict: int) -> "Sweep":
+        """Return the sweep as if the block's moves had all been of the corrected size."""
+        step = self.step.checked(verdict, self.search.dimension) if verdict else self.step
+        path = (self.centre - self.anchor) * (step.size / self.step.size)
+        centre = self.search.clip(self.anchor + path)
+        return replace(self, step=step, centre=centre, anchor=centre, unchecked=0)
+
     def _renewed(self) -> "Sweep":
         dimension = self.search.dimension
         valley = _unit(self.centre - self.trail[0]) if self.number else None
         return replace(
             self,
-            step=self.step.swept(self.moved / dimension),
+            step=self.step.swept(self.moved, dimension),
             asked=0,
             moved=0,
             trail=(self.trail[-1], self.centre),

@@ -6,6 +6,8 @@ from math import exp, log, pi, sqrt
 # A sweep of true answers on a round bowl leaves this much of the distance, in log. None does more.
 STEEPEST_FALL = log(1 - 2 / pi) / 2
 FALL_LEARNING = 0.5
+# A sweep of fewer answers has too few checks to undo a wrong fall, so only part is applied.
+SHORT_SWEEP = 32
 STRIDE = 0.7
 LENGTHEN, SHORTEN = 2.0, 0.75
 TIE_WIDENING, WIDEST = 1.25, 4.0
@@ -65,17 +67,19 @@ class Step:
         """Return the step after a block that fell short (1) or overshot (-1)."""
         stride = verdict * STRIDE / sqrt(self.block)
         block = self.block * (SHORTEN if verdict == self.verdict else LENGTHEN)
-        block = min(max(block, 1.0), 2 * sqrt(dimension))
+        # A block must be well short of a sweep, or its moves are not at right angles.
+        block = max(min(block, 2 * sqrt(dimension), dimension // 2), 1.0)
         walked = self.scaled(exp(stride))
         return replace(walked, block=block, verdict=verdict, drift=self.drift + stride)
 
-    def swept(self, answered: float) -> "Step":
-        """Return the step for a new basis, after answers about this share of the last one.
+    def swept(self, moves: int, dimension: int) -> "Step":
+        """Return the step for a new basis, after this many moves in the last one.
 
         What the checks had to correct was a wrong guess at the fall, so the fall learns from it.
         """
         fall = min(max(self.fall + FALL_LEARNING * self.drift, STEEPEST_FALL), 0.0)
-        return replace(self.scaled(exp(answered * fall)), fall=fall, drift=0.0)
+        share = moves / max(dimension, SHORT_SWEEP)
+        return replace(self.scaled(exp(share * fall)), fall=fall, drift=0.0)
 
     def narrowed(self, factor: float) -> "Step":
         """Bring the candidates in, and the moves too once they would pass the candidates."""
