@@ -1,14 +1,15 @@
 """Which nodes a study needs. `ros2 launch` and `hpl launch` both start them from here."""
 
 import os
+import re
 import socket
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from hpl_ros.errors import InvalidInput, MissingDependency
+from hpl_ros.errors import InvalidInput, MissingDependency, choices
 from hpl_ros.panel.display import require_display
 from hpl_ros.report.gains_file import gains_for
 from hpl_ros.robot.task import Task, find_task
@@ -46,6 +47,20 @@ def _for_playing(given: Mapping[str, str]) -> Settings:
     file, _ = gains_for(Task.load(task), path)
     seed = settings.seed if "seed" in given else file.seed
     return settings.copy(update={"task": str(task), "gains": str(path), "seed": seed})
+
+
+def guest_graph(given: Mapping[str, str]) -> list[Process]:
+    """Return the one process of a further operator's panel, on a study that is already running."""
+    known = ("operator", "namespace", "robot")
+    for name in given.keys() - known:
+        raise InvalidInput(f"'{name}' is not a setting of a panel. {choices(name, known)}")
+    settings = Settings.parse(dict(given), "settings")
+    require_ros()
+    require_display()
+    # A gamepad's topic of its own, or one press would answer for every operator.
+    panel, name = process("panel", settings), re.sub(r"[^A-Za-z0-9]", "_", settings.judge_name)
+    remaps = ["--ros-args", "-r", f"__node:=panel_{name}", "-r", f"joy:=joy_{name}"]
+    return [replace(panel, command=panel.command + remaps)]
 
 
 def process(name: str, settings: Settings) -> Process:

@@ -55,10 +55,13 @@ class Outbox:
         port.listen(topics.PROGRESS, self._on_progress)
         port.every(RESEND_EVERY, self._send_oldest)
 
-    def send(self, record: JudgmentRecord | Command) -> None:
-        self.unacknowledged.append(record.copy(update={"id": uuid4().hex}))
+    def send(self, record: JudgmentRecord | Command) -> str:
+        """Return the id by which `Progress.handled` will acknowledge the record."""
+        record = record.copy(update={"id": uuid4().hex})
+        self.unacknowledged.append(record)
         if len(self.unacknowledged) == 1:
             self._send_oldest()
+        return record.id
 
     def _on_progress(self, progress: Progress) -> None:
         if self.unacknowledged and self.unacknowledged[0].id in progress.handled:

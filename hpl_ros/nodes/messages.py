@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import numpy as np
-from sensor_msgs.msg import JointState
+from sensor_msgs.msg import JointState, Joy
 from std_msgs.msg import Float64MultiArray, MultiArrayDimension, String
 
 from hpl_ros.arrays import Matrix, Vector
@@ -106,6 +106,18 @@ class JointsCodec:
     def decode(self, message: Any) -> Joints:
         parts = (np.array(part) for part in (message.position, message.velocity, message.effort))
         return Joints(message.header.stamp, list(message.name), *parts)
+
+
+class JoyCodec:
+    """A gamepad's buttons and axes."""
+
+    message = Joy
+
+    def encode(self, value: tuple[list[int], list[float]]) -> Any:
+        return Joy(buttons=value[0], axes=value[1])
+
+    def decode(self, message: Any) -> tuple[list[int], list[float]]:
+        return list(message.buttons), list(message.axes)
 
 
 def doubles(values: Matrix) -> "array[float]":

@@ -5,7 +5,14 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from hpl_ros.nodes.messages import GainsCodec, JointsCodec, RecordCodec, SamplesCodec, TextCodec
+from hpl_ros.nodes.messages import (
+    GainsCodec,
+    JointsCodec,
+    JoyCodec,
+    RecordCodec,
+    SamplesCodec,
+    TextCodec,
+)
 from hpl_ros.study.records import (
     Command,
     JudgmentRecord,
@@ -60,6 +67,9 @@ REVIEW_SAMPLES = Topic("review/performances", SamplesCodec(), queued())
 # From the judges.
 JUDGMENT = Topic("judgment", RecordCodec(JudgmentRecord), queued())
 COMMAND = Topic("command", RecordCodec(Command), queued())
+
+# From an operator's gamepad to their panel.
+JOY = Topic("joy", JoyCodec(), queued())
 
 # For RViz.
 JOINT_STATES = Topic("joint_states", JointsCodec(), queued())

@@ -45,6 +45,7 @@ class Shapes:
     ) -> None:
         root, self.skeleton = fromstring(urdf), Skeleton(urdf, joints, locked)
         self._path = path
+        self._last = max(self.skeleton.carried, key=self.skeleton.depths.__getitem__)
         self._materials = {tag.get("name"): tag for tag in root.findall("material")}
         self._materials |= {m.get("name"): m for m in root.findall(".//material[color]")}
         meshes = len(root.findall("link/visual/geometry/mesh"))
@@ -128,14 +129,14 @@ class Shapes:
         centre = np.array(numbers(link, "inertial/origin", "xyz", "0 0 0"))
         reach = np.linalg.norm(offsets, axis=1).sum() + np.linalg.norm(centre)
         radius = 0.015 * float(reach or 1)
-        bodies = [solids.stick(end, radius) for end in ends or [2 * centre] if end.any()]
-        if not bodies and not ends and index in skeleton.carried:
+        ends = [end for end in ends or [2 * centre] if np.linalg.norm(end) > 2 * radius]
+        bodies = [solids.stick(end, radius) for end in ends]
+        if not bodies and index == self._last:
             bodies = [solids.box([3 * radius] * 3)]
         return [(body, [float(word) for word in GREY.split()[:3]]) for body in bodies]
 
     def _tip(self) -> tuple[int, Vector]:
-        skeleton = self.skeleton
-        tip = max(skeleton.carried, key=skeleton.depths.__getitem__)
+        skeleton, tip = self.skeleton, self._last
         while skeleton.parents[1:].count(tip) == 1:
             tip = skeleton.parents.index(tip, 1)
         own = self.vertices[self.owners == tip]

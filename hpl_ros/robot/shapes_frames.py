@@ -19,18 +19,20 @@ class Skeleton:
         origins: (links, 4, 4) each link's frame in its parent's, with its joint at zero.
         carried: the link that each of `joints` moves.
         depths: how many moving joints lie between each link and the base.
+        slides: (links, 3) the axis of each prismatic joint, and zero for any other.
     """
 
     def __init__(self, urdf: str, joints: Sequence[str], locked: Sequence[str] = ()) -> None:
         root = fromstring(urdf)
         above = {ends(joint)[1]: joint for joint in root.findall("joint")}
-        self.links = [n for link in root.findall("link") if (n := link.get("name")) not in above]
+        names = [link.get("name", "") for link in root.findall("link")]
+        self.links = [name for name in names if name not in above]
         for link in self.links:
             self.links += [child for child, joint in above.items() if ends(joint)[0] == link]
         count, moving = len(self.links), {joint.name: joint for joint in moving_joints(urdf)}
         self.parents, self.depths, self.carried = [0] * count, [0] * count, [0] * len(joints)
         self.origins: Array = np.tile(np.eye(4), (count, 1, 1))
-        self._turns, self._slides = np.zeros((2, count, 3))
+        self._turns, self.slides = np.zeros((2, count, 3))
         self._ratios, self._offsets = np.zeros((len(joints), count)), np.zeros(count)
         for i, link in enumerate(self.links[1:], 1):
             element = above[link]
@@ -41,7 +43,7 @@ class Skeleton:
             if not joint:
                 continue
             axis = np.array(numbers(element, "axis", "xyz", "1 0 0"))
-            axes = self._slides if joint.kind == "prismatic" else self._turns
+            axes = self.slides if joint.kind == "prismatic" else self._turns
             axes[i] = axis / (np.linalg.norm(axis) or 1)
             mimic = joint.mimic or Mimic(joint.name, 1.0, 0.0)
             self._offsets[i] = mimic.offset
@@ -55,7 +57,7 @@ class Skeleton:
         moved = positions @ self._ratios + self._offsets
         frames = np.zeros((*moved.shape, 4, 4))
         frames[..., :3, :3] = _rotation(self._turns, moved)
-        frames[..., :3, 3] = moved[..., None] * self._slides
+        frames[..., :3, 3] = moved[..., None] * self.slides
         frames[..., 3, 3] = 1
         frames = self.origins @ frames
         for i, parent in enumerate(self.parents[1:], 1):

@@ -10,7 +10,7 @@ from hpl_ros.arrays import Array, Matrix, Vector
 
 Indices = NDArray[np.intp]
 
-SIDES = 12
+SIDES = 16
 MOST_PIECES = 4
 # A mesh is cut in two if that sheds this share of its hull's volume.
 WORTH_A_CUT = 0.12
@@ -70,7 +70,7 @@ def mesh(file: Path, scale: ArrayLike, corners: int) -> list[Solid]:
 def _lathe(radii: ArrayLike, heights: ArrayLike, sides: int) -> Solid:
     """Return rings about z, lowest first, joined and capped. `sides` is even."""
     angle = 2 * np.pi * (np.arange(sides) + 0.5) / sides
-    x, y = np.outer(radii, np.cos(angle)), np.outer(radii, np.sin(angle))
+    x, y = (np.outer(np.asarray(radii), part(angle)) for part in (np.cos, np.sin))
     vertices = np.column_stack([x.ravel(), y.ravel(), np.repeat(heights, sides)])
     ring = np.arange(len(vertices)).reshape(-1, sides)
     ahead = np.roll(ring, -1, axis=1)

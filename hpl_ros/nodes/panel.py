@@ -1,0 +1,90 @@
+"""The panel: a person's window on the study. Qt has the main thread, and ROS another."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from threading import Event
+from typing import TypeVar
+
+from hpl_ros.errors import HplError
+from hpl_ros.nodes import topics
+from hpl_ros.nodes.judge_link import Displays, Outbox
+from hpl_ros.nodes.port import Port
+from hpl_ros.nodes.stop import Stop
+from hpl_ros.panel.application import make_application, run_window
+from hpl_ros.panel.scene import Scene
+from hpl_ros.panel.session import Session, is_precious
+from hpl_ros.panel.window import Window
+from hpl_ros.study.records import Progress
+from hpl_ros.study.settings import Settings
+
+T = TypeVar("T")
+
+# How many seconds the study has to confirm the last answers. A signal usually ends it too.
+FLUSH_ON_CLOSE, FLUSH_ON_SIGNAL = 8.0, 1.0
+
+
+class Panel:
+    """A window, connected to the study for as long as it is in a `with` block."""
+
+    def __init__(self, port: Port, settings: Settings) -> None:
+        self._port, self._study = port, settings.study
+        self._outbox = Outbox(port)
+        session = Session(settings.judge_name, self._outbox.send)
+        self.window = window = Window(session, settings.namespace)
+        self._closed, self._thread = Event(), ThreadPoolExecutor(1)
+
+        # Meshes take a while to simplify, so the scene is made in ROS's thread.
+        port.listen(topics.TASK, lambda task: self.posted(window.set_scene)(Scene(task.task)))
+        port.listen(topics.PROGRESS, self.posted(self._on_progress))
+        port.listen(topics.JOY, self.posted(lambda pad: window.controls.on_joy(*pad)))
+        Displays(port, topics.PAIR, topics.PAIR_SAMPLES, self.posted(session.on_pair))
+        Displays(port, topics.REVIEW, topics.REVIEW_SAMPLES, self.posted(session.on_review))
+
+    def __enter__(self) -> "Panel":
+        self._spinning = self._thread.submit(self._spin)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._closed.set()
+        self._thread.shutdown()
+        self._spinning.result()
+
+    @property
+    def failed(self) -> bool:
+        return self._spinning.done()
+
+    def posted(self, handle: Callable[[T], object]) -> Callable[[T], None]:
+        """Return a ROS callback that runs `handle` in the window's thread."""
+        return lambda value: self.window.post(partial(handle, value))
+
+    def flush(self, seconds: float) -> int:
+        """Wait for the study to confirm what was sent, and return how many answers it has not."""
+        self.window.send_note()
+        deadline = time.monotonic() + seconds
+        while (unsaved := sum(map(is_precious, self._outbox.unacknowledged.copy()))) and (
+            time.monotonic() < deadline
+        ):
+            time.sleep(0.01)
+        return unsaved
+
+    def _spin(self) -> None:
+        while not self._closed.is_set():
+            self._port.spin_once()
+
+    def _on_progress(self, progress: Progress) -> None:
+        # A study's own panel ignores a rival's proposer, which may be heard before it has yielded.
+        if self._study in (None, progress.status.get("study")):
+            self.window.session.on_progress(progress)
+
+
+def run(settings: Settings, stop: Stop) -> None:
+    _application = make_application()
+    with Port("panel", settings.namespace) as port, Panel(port, settings) as panel:
+        run_window(panel.window, lambda: bool(stop) or panel.failed)
+        if unsaved := panel.flush(FLUSH_ON_SIGNAL if stop else FLUSH_ON_CLOSE):
+            raise HplError(
+                f"The study did not confirm your last {unsaved} answers or notes. "
+                "Start again with the same study:=, and give any that are missing."
+            )

@@ -1,0 +1,43 @@
+"""Running a window as the process's Qt application."""
+
+import sys
+from collections.abc import Callable
+
+from PyQt5.QtCore import Qt, QTimer
+from PyQt5.QtWidgets import QApplication, QWidget
+
+WAKE_MILLISECONDS = 100
+
+
+def make_application() -> QApplication:
+    """Return the application, which must be kept for as long as any widget."""
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_EnableHighDpiScaling)
+    QApplication.setHighDpiScaleFactorRoundingPolicy(
+        Qt.HighDpiScaleFactorRoundingPolicy.PassThrough
+    )
+    application = QApplication(["hpl"])
+    application.setStyle("Fusion")
+    return application
+
+
+def run_window(window: QWidget, should_stop: Callable[[], bool]) -> None:
+    """Show a window until it is closed or `should_stop`."""
+    # Python handles a signal only while it is running, so Qt must call it now and then.
+    timer = QTimer(window)
+    timer.timeout.connect(lambda: should_stop() and QApplication.exit())
+    timer.start(WAKE_MILLISECONDS)
+    failures: list[BaseException] = []
+
+    def fail(kind: object, error: BaseException, trace: object) -> None:
+        failures.append(error)
+        QApplication.exit()
+
+    # Left alone, PyQt aborts on an exception in a slot, and pyqtgraph prints it and carries on.
+    usual, sys.excepthook = sys.excepthook, fail
+    if screen := window.screen():
+        window.resize(window.size().boundedTo(screen.availableSize()))
+    window.show()
+    QApplication.exec()
+    sys.excepthook = usual
+    if failures:
+        raise failures[0]

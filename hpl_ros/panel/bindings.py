@@ -1,0 +1,62 @@
+"""Which key and which gamepad button does what. Esc, R and X are kept for a live robot."""
+
+from functools import partial
+
+from hpl_ros.panel.controls import Action
+from hpl_ros.panel.session import ANSWERS, MORE, Session
+from hpl_ros.panel.stage import Stage
+
+SCRUB_SECONDS = 0.05
+ORBIT_RADIANS = 0.1
+ZOOM = 1.15
+
+
+def judging(session: Session) -> list[Action]:
+    bound = [("A Left", "A"), ("B Right", "B"), ("T", "X"), ("N", "Y"), ("S", "RB")]
+    return [
+        *(
+            Action(text, keys, pad, partial(session.answer, answer))
+            for (answer, text), (keys, pad) in zip(ANSWERS.items(), bound, strict=True)
+        ),
+        Action("Undo", "U Backspace Ctrl+Z", "Back", session.undo),
+        Action("An earlier answer", "Up", "Up", partial(session.browse, -1)),
+        Action("A later answer", "Down", "Down", partial(session.browse, 1)),
+        Action("Back to the open pair", "Return Enter", "LB+Down", session.catch_up),
+        Action("Best so far against the start", "V", "LB+Y", session.toggle_best),
+        Action("Pause or resume the study", "P", "Start", session.toggle_pause),
+        Action("Finish now (twice)", "F", "LB+Start", session.finish),
+        Action(f"Judge {MORE} more, once finished", "E", "LB+Back", session.extend),
+        Action("If asked: I had A and B swapped", "Y", "LB+A", partial(session.reply, True)),
+        Action("If asked: I meant my answers", "I", "LB+B", partial(session.reply, False)),
+    ]
+
+
+def watching(stage: Stage) -> list[Action]:
+    held = partial(Action, pad="", repeats=True)
+    turn = ORBIT_RADIANS
+    return [
+        Action("Play or freeze", "Space", "LS", stage.toggle_play),
+        Action("Play from the start", "Home", "", stage.replay),
+        held("Step back", ",", run=partial(stage.step, -SCRUB_SECONDS)),
+        held("Step on", ".", run=partial(stage.step, SCRUB_SECONDS)),
+        Action("Slow motion", "L", "LB+RB", stage.next_speed),
+        Action("Overlay A on B", "O", "Left", stage.toggle_overlay),
+        Action("Magnify the error", "M", "Right", stage.next_magnification),
+        Action("Next position to plot", "1", "LB+Left", stage.plots[0].next_signal),
+        Action("Next error to plot", "2", "LB+Up", stage.plots[1].next_signal),
+        Action("Next effort to plot", "3", "LB+Right", stage.plots[2].next_signal),
+        held("Orbit left", "Shift+Left", run=partial(stage.orbit, -turn, 0)),
+        held("Orbit right", "Shift+Right", run=partial(stage.orbit, turn, 0)),
+        held("Orbit up", "Shift+Up", run=partial(stage.orbit, 0, turn)),
+        held("Orbit down", "Shift+Down", run=partial(stage.orbit, 0, -turn)),
+        held("Zoom in", "+ =", run=partial(stage.orbit, 0, 0, ZOOM)),
+        held("Zoom out", "-", run=partial(stage.orbit, 0, 0, 1 / ZOOM)),
+        Action("Reset the camera", "0", "RS", stage.reset_camera),
+    ]
+
+
+def steer(stage: Stage, left: float, forward: float, turn_left: float, turn_up: float) -> None:
+    """The left stick scrubs and zooms, and the right one orbits. Left and up are positive."""
+    if left:
+        stage.step(-2 * left)
+    stage.orbit(-2 * turn_left, 2 * turn_up, 3**forward)

@@ -1,0 +1,119 @@
+"""A plot of one signal, with A and B on the same axes."""
+
+import pyqtgraph as pg
+from PyQt5.QtCore import Qt
+from PyQt5.QtGui import QColor, QFont, QPainter, QPaintEvent, QPixmap, QResizeEvent
+from PyQt5.QtWidgets import QComboBox, QWidget
+
+from hpl_ros.panel.scene import Take
+from hpl_ros.panel.signals import Signal
+from hpl_ros.panel.theme import ALERT, CARD, FAINT, LINE, SIDES, TEXT, boxed, column, pen
+from hpl_ros.robot.spec import PushSpec
+
+MOST_MARKED_PUSHES = 20
+
+
+class Plot(QWidget):
+    """Drawn once for each pair. Only the cursor moves, since pyqtgraph is too slow for every frame.
+
+    Attributes:
+        card: the widget to lay out: this plot under its menu.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.menu = QComboBox()
+        self.menu.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.menu.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.menu.currentIndexChanged.connect(self._redraw)
+        layout = column(self.menu, self, stretch=(1,))
+        layout.setSpacing(0)
+        self.card = boxed(layout, "card", margin=4)
+        self.setMinimumHeight(90)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self._signals: list[Signal] = []
+        self._takes: list[Take] = []
+        self._picture: QPixmap | None = None
+        self._time, self._duration = 0.0, 1.0
+
+        self._graph = pg.PlotWidget(background=CARD, enableMenu=False)
+        self._graph.hideButtons()
+        self._graph.getPlotItem().layout.setContentsMargins(0, 7, 4, 0)
+        font = QFont(self.font())
+        font.setPixelSize(11)
+        for name in ("left", "bottom"):
+            axis = self._graph.getAxis(name)
+            axis.setPen(LINE)
+            axis.setTextPen(FAINT)
+            axis.setStyle(maxTickLevel=1, tickFont=font)
+        self._graph.getAxis("left").setWidth(42)
+        self._marks: list[pg.LinearRegionItem] = []
+        self._target = self._graph.plot(pen=pg.mkPen(FAINT, style=Qt.PenStyle.DashLine))
+        self.curves = [
+            self._graph.plot(pen=pg.mkPen(side, width=1.5), antialias=True) for side in SIDES
+        ]
+        self._graph.setDownsampling(auto=True, mode="peak")
+
+    @property
+    def signal(self) -> Signal:
+        return self._signals[self.menu.currentIndex()]
+
+    def offer(self, signals: list[Signal]) -> None:
+        self._signals, self._takes = signals, []
+        self.menu.clear()
+        self.menu.addItems([f"{signal.title}  ▾" for signal in signals])
+
+    def next_signal(self) -> None:
+        self.menu.setCurrentIndex((self.menu.currentIndex() + 1) % max(self.menu.count(), 1))
+
+    def compare(self, takes: list[Take], duration: float, pushes: list[PushSpec]) -> None:
+        self._takes, self._duration = takes, duration
+        for mark in self._marks:
+            self._graph.removeItem(mark)
+        colour = pen(ALERT, alpha=45).color()
+        self._marks = [
+            pg.LinearRegionItem((p.at, p.at + p.over), brush=colour, pen=colour, movable=False)
+            for p in pushes[:MOST_MARKED_PUSHES]
+        ]
+        for mark in self._marks:
+            self._graph.addItem(mark, ignoreBounds=True)
+        self._redraw()
+
+    def move_cursor(self, time: float) -> None:
+        before, self._time = self._cursor(), time
+        for x in (before, self._cursor()):
+            self.update(x - 1, 0, 3, self.height())
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._picture = None
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        if self._takes and not self._picture:
+            self._graph.resize(self.size())
+            self._picture = self._graph.grab()
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(CARD))
+            if self._picture:
+                painter.drawPixmap(0, 0, self._picture)
+                painter.fillRect(self._cursor(), 7, 1, self.height() - 27, QColor(TEXT))
+                painter.setPen(pen(FAINT))
+                painter.setFont(self._graph.getAxis("left").style["tickFont"])
+                painter.drawText(6, self.height() - 3, "t (s)")
+
+    def _cursor(self) -> int:
+        area = self._graph.getViewBox().sceneBoundingRect()
+        return int(area.left() + (area.width() - 1) * self._time / self._duration)
+
+    def _redraw(self) -> None:
+        self._picture = None
+        self.update()
+        if not self._takes:
+            return
+        signal = self.signal
+        for curve, take in zip(self.curves, self._takes, strict=True):
+            curve.setData(*signal.read(take))
+        longest = max(self._takes, key=lambda take: len(take.run.time))
+        self._target.setData(*(signal.target(longest) if signal.target else ([], [])))
+        self._graph.setXRange(0, self._duration, padding=0)

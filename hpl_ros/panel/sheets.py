@@ -1,0 +1,92 @@
+"""The pages that open beside the views, as Qt's rich text. Every cell is escaped."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+from shlex import quote
+from typing import Any
+
+import numpy as np
+
+from hpl_ros.panel.controls import Action
+from hpl_ros.panel.scene import Take
+from hpl_ros.panel.signals import Signal
+from hpl_ros.panel.theme import ALERT, FAINT, SIDES, TEXT
+from hpl_ros.robot.body import Body
+from hpl_ros.study.records import PairRecord
+
+MOST_GAINS = 400
+LAW = "K in u = u_ff - K (x - x_ref), transposed, in SI units"
+
+
+def keys(actions: list[Action]) -> str:
+    rows = [(action.text, action.keys.replace(" ", "  or  "), action.pad) for action in actions]
+    sticks = "On a gamepad, the left stick scrubs and zooms, and the right stick orbits."
+    return _table(("", "Key", "Gamepad"), rows, "left") + _text(sticks, FAINT)
+
+
+def numbers(
+    pair: PairRecord, names: Sequence[str], takes: list[Take], signals: list[Signal], body: Body
+) -> str:
+    """Return what blind judging hides: the sizes of the plotted signals, and both sides' gains."""
+    rows = []
+    for signal in signals:
+        sizes = [np.abs(signal.read(take)[1]) for take in takes]
+        for name, measure in (("peak", np.max), ("RMS", _rms), ("at the end", lambda v: v[-1])):
+            rows += [(f"{signal.title}, {name}", *(f"{measure(size):.3g}" for size in sizes))]
+    page = _table(("", *names), rows) + _text(LAW, FAINT)
+    for name, side, colour in zip(names, (pair.a, pair.b), SIDES, strict=True):
+        page += _text(name, colour, "h3")
+        page += _gains(side.gains, side.timing, body.states, body.actuators)
+    return page
+
+
+def result(status: dict[str, Any]) -> str:
+    folder = status["study"]
+    return "".join(
+        [
+            _text(status["verdict"], TEXT if status["closing_check"] == "won" else ALERT, "h3"),
+            _text(f"{status['reason']} It took {status['judgments']} judgments."),
+            _text(LAW, FAINT),
+            _gains(status["gains"], status["timing"], status["states"], status["actuators"]),
+            _text("The study is saved. For a report and for files to deploy:", FAINT),
+            *(_text(f"hpl {command} {quote(folder)}") for command in ("report", "export")),
+        ]
+    )
+
+
+def _gains(
+    gains: list[list[float]] | None,
+    timing: dict[str, float],
+    states: list[str],
+    actuators: list[str],
+) -> str:
+    if not gains or np.size(gains) > MOST_GAINS:
+        return _text("There are no gains to show, or too many.")
+    rows = [
+        (name, *(f"{round(gain, 4) + 0:.4g}" for gain in column))
+        for name, *column in zip(states, *gains, strict=False)
+    ]
+    table = _table(["", *actuators], rows, size=13 if len(actuators) < 5 else 11)
+    return table + "".join(_text(f"{name} = {value:.4g}") for name, value in timing.items())
+
+
+def _table(
+    heads: Sequence[str], rows: Iterable[Sequence[str]], align: str = "right", size: int = 13
+) -> str:
+    def line(cells: Sequence[str], style: str) -> str:
+        first, *rest = map(escape, cells)
+        others = "".join(f'<td align="{align}" style="{style}">{cell}</td>' for cell in rest)
+        return f'<tr><td style="color: {FAINT}; white-space: nowrap">{first}</td>{others}</tr>'
+
+    body = "".join(line(row, "white-space: nowrap") for row in rows)
+    # A heading breaks at its underscores, so that an arm's seven columns fit.
+    head = line(heads, f"color: {FAINT}").replace("_", "_<br>")
+    return f'<table width="100%" style="font-size: {size}px">{head}{body}</table>'
+
+
+def _text(text: str, colour: str = TEXT, tag: str = "p") -> str:
+    return f'<{tag} style="color: {colour}">{escape(text)}</{tag}>'
+
+
+def _rms(values: Any) -> float:
+    return float(np.sqrt(np.mean(values**2)))

@@ -1,0 +1,220 @@
+"""The operator's window."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PyQt5.QtCore import Qt, QTimer, pyqtSignal
+from PyQt5.QtGui import QCloseEvent, QKeyEvent
+from PyQt5.QtWidgets import QLineEdit, QSizePolicy, QTextBrowser, QWidget
+
+from hpl_ros.learners import Answer
+from hpl_ros.panel import bindings, sheets, words
+from hpl_ros.panel.controls import Action, Controls
+from hpl_ros.panel.scene import Scene
+from hpl_ros.panel.session import ANSWERS, MORE, Session
+from hpl_ros.panel.sidebar import Sidebar
+from hpl_ros.panel.stage import Stage
+from hpl_ros.panel.theme import STYLE, Button, boxed, column, label, row
+from hpl_ros.study.records import BEST, LONGEST_NOTE
+
+SIZE = (1320, 690)
+REFRESH_MILLISECONDS = 100
+ANSWER_KEYS: dict[Answer, str] = {"a": "←", "tie": "T", "both_bad": "N", "skip": "S", "b": "→"}
+SWAP_QUESTION = (
+    "A quick check: on a few pairs you chose the side that is worse by every measure. "
+    "Might you have had A and B the other way round? Your answers are set aside until you say."
+)
+
+
+class Window(QWidget):
+    """Shows a session. To add to it, use `add_bar`, `controls.actions` and `stage`."""
+
+    _posted = pyqtSignal(object)
+
+    def __init__(self, session: Session, namespace: str) -> None:
+        super().__init__()
+        self.session, self._namespace = session, namespace
+        self.stage, self.sidebar = Stage(), Sidebar(session)
+        self.controls = Controls(partial(bindings.steer, self.stage))
+        self.controls.actions += [
+            *bindings.judging(session),
+            Action("Write a note", "W", "", self._open_note),
+            Action("Gains and metrics", "G", "LB+X", partial(self._toggle_page, "numbers")),
+            Action("These keys", "H F1 ?", "LB+RS", partial(self._toggle_page, "keys")),
+            Action("Scroll this page", "PgDown", "LB+LS", self._scroll_page),
+            *bindings.watching(self.stage),
+            Action("Close; nothing is lost", "Ctrl+Q Ctrl+W", "", self.close),
+        ]
+        self._page = ""
+        self._written: str | None = None
+        self._warned = False
+        self._build()
+        self._posted.connect(self._run)
+        self.stage.views[0].painted.connect(self._on_painted)
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self.refresh)
+        self._timer.start(REFRESH_MILLISECONDS)
+        self.refresh()
+
+    def post(self, act: Callable[[], object]) -> None:
+        """Do something in the window's thread, from any thread."""
+        self._posted.emit(act)
+
+    def add_bar(self, bar: QWidget) -> None:
+        """Put a widget across the window, above the views."""
+        self._bars.addWidget(bar)
+
+    def set_scene(self, scene: Scene) -> None:
+        self.setWindowTitle(f"hpl: {scene.name}, judged by {self.session.operator}")
+        self.stage.set_scene(scene)
+        if scene.shapes and (missing := scene.shapes.missing):
+            self.session.say(f"Links are sticks where a mesh cannot be read, as {missing[0]}.")
+
+    def refresh(self) -> None:
+        """Make every widget agree with the session."""
+        session, stage = self.session, self.stage
+        session.update()
+        shown = session.shown
+        if not (shown and stage.scene and all(map(stage.scene.fits, shown[1:]))):
+            stage.veil(words.waiting_for(session, self._namespace))
+        elif shown is not stage.display:
+            stage.present(shown)
+            # Each pair starts blind.
+            self._page = self._page.replace("numbers", "")
+        finished = session.state == "finished" and session.reviewing == BEST
+        for part, text in zip((self.title, self.subtitle), words.headline(session), strict=True):
+            part.setText(text)
+        self.status.setText(session.notice)
+        self.warning.setText(words.warning(session))
+        self.warning.setVisible(bool(session.silence))
+        self.question.setVisible(session.questioned)
+        self._answering.setVisible(not finished)
+        self._ending.setVisible(finished)
+        for answer in self.answers.values():
+            answer.setEnabled(session.can_answer)
+        self._pause.setText("Resume\tP" if session.state == "paused" else "Pause\tP")
+        for control in (self._pause, self._finish):
+            control.setEnabled(session.state not in ("connecting", "finished"))
+        self._write_page(self._page or ("result" if finished else ""))
+        self.sidebar.refresh()
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        if not event:
+            return
+        if not self.note.hasFocus() or event.key() == Qt.Key.Key_Escape:
+            self.controls.on_key(event)
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.send_note()
+        self.refresh()
+
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        self.send_note()
+        if event and self.session.silence and self.session.unsaved and not self._warned:
+            self._warned = True
+            self.session.say(
+                "Your last answers have not reached the study. Close again to lose them."
+            )
+            event.ignore()
+
+    def send_note(self) -> None:
+        self.session.note(self.note.text())
+        self.note.clear()
+        self.note.hide()
+        self.setFocus()
+
+    def _build(self) -> None:
+        session = self.session
+        self.title, self.subtitle = label(style="title"), label(style="alert")
+        self.status, self.warning = label(style="faint"), label(style="alert")
+        for long in (self.subtitle, self.status, self.warning):
+            long.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._pause = self._button("", session.toggle_pause)
+        self._finish = self._button("Finish\tF", session.finish)
+        header = row(
+            self.title,
+            self.subtitle,
+            self._button("Undo\tU", session.undo),
+            self._button("Note\tW", self._open_note),
+            self._button("Gains\tG", partial(self._toggle_page, "numbers")),
+            self._pause,
+            self._finish,
+            self._button("Keys\tH", partial(self._toggle_page, "keys")),
+            stretch=(1,),
+        )
+        replies = (
+            self._button("Yes, swap them\tY", partial(session.reply, True)),
+            self._button("No, I meant them\tI", partial(session.reply, False)),
+        )
+        asking = row(label(SWAP_QUESTION, wrap=True), *replies, stretch=(0,))
+        self.question = boxed(asking, "question", margin=8)
+        self.note = QLineEdit()
+        self.note.setMaxLength(LONGEST_NOTE)
+        self.note.setPlaceholderText("A note for the study's record. Enter saves it.")
+        self.note.hide()
+        self.page = QTextBrowser()
+        self.page.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._bars = column(self.warning, self.question, self.note)
+
+        self.answers = {
+            answer: self._button(
+                f"{ANSWERS[answer]}\t{key}",
+                partial(session.answer, answer),
+                answer if answer in ("a", "b") else "answer",
+            )
+            for answer, key in ANSWER_KEYS.items()
+        }
+        self._answering = boxed(row(*self.answers.values(), stretch=(0, 4)))
+        more = self._button(f"Judge {MORE} more\tE", session.extend, "answer")
+        close = self._button("Close\tCtrl+Q", self.close, "answer")
+        self._ending = boxed(row(more, close, stretch=(0, 1)))
+        watching = column(self.stage, self._answering, self._ending, stretch=(0,))
+        middle = row(watching, self.sidebar, self.page, stretch=(0,))
+        layout = column(header, self._bars, middle, self.status, stretch=(2,))
+        layout.setContentsMargins(12, 10, 12, 6)
+        self.setLayout(layout)
+        self.setObjectName("window")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self.setStyleSheet(STYLE)
+        self.setWindowTitle("hpl")
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.resize(*SIZE)
+
+    def _button(self, text: str, act: Callable[[], object], style: str = "") -> Button:
+        return Button(text, partial(self._run, act), style)
+
+    def _run(self, act: Callable[[], object]) -> None:
+        act()
+        self.refresh()
+
+    def _on_painted(self) -> None:
+        if self.stage.display is self.session.shown:
+            self.session.on_painted()
+
+    def _open_note(self) -> None:
+        self.note.show()
+        self.note.setFocus()
+
+    def _toggle_page(self, page: str) -> None:
+        self._page = "" if page == self._page else page
+
+    def _scroll_page(self) -> None:
+        if bar := self.page.verticalScrollBar():
+            bar.setValue(bar.value() + bar.pageStep() if bar.value() < bar.maximum() else 0)
+
+    def _write_page(self, page: str) -> None:
+        stage, progress, text = self.stage, self.session.progress, ""
+        if page == "keys":
+            text = sheets.keys(self.controls.actions)
+        elif page == "numbers" and stage.display and stage.scene:
+            takes, signals = list(stage.shot.takes.values()), [p.signal for p in stage.plots]
+            pair, names = stage.display[0], stage.shot.names
+            text = sheets.numbers(pair, names, takes, signals, stage.scene.body)
+        elif page == "result" and progress:
+            text = sheets.result(progress.status)
+        if text != self._written:
+            self._written = text
+            self.page.setHtml(text)
+            columns = len(stage.scene.body.actuators) if stage.scene and page != "keys" else 0
+            self.page.setFixedWidth(min(max(440, 190 + 62 * columns), self.width() // 2))
+            self.sidebar.setVisible(not text)
+            self.page.setVisible(bool(text))
