@@ -17,6 +17,8 @@ ATTEMPTS = 200
 # How far the candidates are brought in when one or both are refused, or abort.
 ONE_REFUSED, ONE_ABORTED, BOTH_FAILED = 0.98, 0.7, 0.6
 RETREAT = 0.1
+# After this many pairs in a row have aborted, the centre itself is to blame.
+ABORTS_TO_RETREAT = 3
 # A candidate is recognised when it is this near, as a share of the gap, so that it may be rounded.
 RECOGNITION = 1e-3
 
@@ -33,6 +35,7 @@ class SweepLearner:
         self._sweep = Sweep.starting(search)
         # The latest winner, to fall back on: the centre itself is never performed.
         self._proven = search.start
+        self._aborts = 0
         self._screened: tuple[Sweep, Sweep | None] | None = None
 
     def ask(self) -> Pair:
@@ -66,7 +69,7 @@ class SweepLearner:
         after = sweep.told(place * abs(side))
         step = after.step
         if side:
-            self._proven = winner
+            self._proven, self._aborts = winner, 0
             step = step.narrowed(ONE_ABORTED) if any(aborts) else step.answered()
         elif both_failed(answer, performances):
             step = step.narrowed(BOTH_FAILED)
@@ -84,6 +87,9 @@ class SweepLearner:
         if place:
             after = sweep.told(-place)
             self._sweep = after.stepping(after.step.narrowed(ONE_ABORTED))
+            self._aborts += 1
+            if self._aborts >= ABORTS_TO_RETREAT:
+                self._retreat()
         else:
             self._lean(self._sweep.centre, x)
             self._retreat_from(x)

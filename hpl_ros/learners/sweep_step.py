@@ -7,7 +7,7 @@ from math import exp, log, pi, sqrt
 STEEPEST_FALL = log(1 - 2 / pi) / 2
 FALL_LEARNING = 0.5
 # A sweep of fewer answers has too few checks to undo a wrong fall, so only part is applied.
-SHORT_SWEEP = 32
+SHORT_SWEEP = 12
 STRIDE = 0.7
 LENGTHEN, SHORTEN = 2.0, 0.75
 TIE_WIDENING, WIDEST = 1.25, 4.0

@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from hpl_ros import Pair, make_learner
+from hpl_ros import Pair, Performance, make_learner
 from hpl_ros.needle import Experiment, trial
 
 
@@ -98,3 +98,13 @@ def test_auto_picks_it_for_thousands_of_dimensions_and_it_holds_few_vectors():
     tracemalloc.stop()
     assert type(learner).__name__ == "SweepLearner"
     assert peak < 30 * 20_000 * 8
+
+
+def test_it_backs_out_of_a_region_where_everything_aborts():
+    fell = Performance([0.0], [[0.0]], [[0.0]], [[0.0]], aborted="fell")
+    learner = make_learner("sweep", start=np.zeros(30), radius=1)
+    teach(learner, lambda x: np.linalg.norm(x - 30**-0.5), 200)
+    for _ in range(12):
+        if np.linalg.norm(x := learner.ask().a) > 0.7:
+            learner.observe(x, fell)
+    assert 0.5 < np.linalg.norm(learner.best()) < 0.7
