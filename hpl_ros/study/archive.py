@@ -75,7 +75,7 @@ class Archive:
         a, b = self.journal.performance(pair.a.key), self.journal.performance(pair.b.key)
         if a and b:
             return a, b
-        again = check_pair(self.task, self.history.header["seed"], pair.number)
+        again = check_pair(self.task, self.history.header["seed"], pair.a.seed)
         if again is None:
             raise self.journal.damaged(f"pair {pair.number} cannot be simulated again")
         return again if pair.first == "a" else again[::-1]

@@ -1,7 +1,10 @@
-"""Pairs whose answer is known: the start as it is, against the start made to sway and shake.
+"""Pairs whose answer is known: the start, against the start made to sway and shake.
 
-The second has more error, effort, jerk and overshoot, and never settles, so no taste prefers it.
-No such controller need exist in the space, so both are simulated, and no robot performs either.
+The second has more error, effort, jerk and overshoot, and never settles. No such controller need
+exist in the space, so both are simulated, and no robot performs either.
+
+Someone who wants overshoot or slowness may still like one way of spoiling a performance, but only
+a liar likes them all. So there are variants: a judge stays with one while they get it right.
 """
 
 from dataclasses import replace
@@ -15,55 +18,68 @@ from hpl_ros.robot.task import Task
 from hpl_ros.seeds import stream
 
 # In cycles a manoeuvre. The sway adds error, and the shake adds effort and jerk.
-SWAY, SHAKE = (2.0, 4.0), (12.0, 20.0)
-SHRINK, MOST_SHRINKS = 0.8, 12
+SWAY, SHAKE = (2.5, 4.0), (12.0, 20.0)
+# Each variant has a lunge and a share. A worse side that lunges at the target before it sways
+# displeases a lover of slowness, and one that hangs back a lover of speed. The better side has a
+# share of the sway too in one, which sates a lover of overshoot.
+VARIANTS = ((1.0, 0.0), (0.0, 0.4), (-0.6, 0.0), (0.0, 0.0))
+REDRAWS = 3
+SHRINK, MOST_SHRINKS = 0.85, 14
 PLAINLY = 1.25
+# Small enough for the response to be linear, in metres or radians.
+PROBE = 1e-3
 
 
-def check_pair(task: Task, seed: int, number: int) -> tuple[Performance, Performance] | None:
+def check_pair(task: Task, seed: int, variant: int) -> tuple[Performance, Performance] | None:
     """Return the better and the worse performance, or None if this task allows no such pair."""
-    plan, rng = task.plan(), stream(seed, "check", number)
-    joints, actuators = len(task.body.joints), len(task.body.actuators)
+    rng = stream(seed, "check", variant)
+    attempts = [VARIANTS[variant % len(VARIANTS)]] * REDRAWS + [VARIANTS[-1]] * REDRAWS
+    return next(filter(None, (_attempt(task, *attempt, rng) for attempt in attempts)), None)
+
+
+def _attempt(
+    task: Task, haste: float, shared: float, rng: np.random.Generator
+) -> tuple[Performance, Performance] | None:
+    plan, joints = task.plan(), len(task.body.joints)
+    share, stiffness = plan.time[:, None] / plan.time[-1], task.start_gains[:, :joints]
 
     def perform(tremor: Matrix) -> Performance:
         shaken = replace(plan, feedforward=plan.feedforward + tremor)
-        noise = stream(seed, "check noise", number)
+        noise = stream(0, "check noise")
         return simulate(task.body, shaken, task.physics, task.start_gains[None], noise)[0]
 
-    def wave(cycles: tuple[float, float]) -> Matrix:
-        share = plan.time[:, None] / plan.time[-1]
-        phase = 2 * np.pi * (rng.uniform(*cycles, actuators) * share + rng.random(actuators))
-        return np.asarray(np.minimum(1, 10 * share) * np.sin(phase) * strength)
+    def wave(cycles: tuple[float, float], onset: float) -> Matrix:
+        """Drive each actuator in proportion to its stiffness, so that each joint moves alike."""
+        count = len(stiffness)
+        phase = 2 * np.pi * (rng.uniform(*cycles, count) * share + rng.random(count))
+        size = PROBE * np.linalg.norm(stiffness, axis=1) * np.clip(10 * (share - onset), 0, 1)
+        return np.asarray(size * np.sin(phase))
 
-    good = perform(0 * plan.feedforward)
-    if good.aborted:
+    sway, shake = wave(SWAY, 0.3 * bool(haste)), wave(SHAKE, 0)
+    usual, swayed, shaken = perform(0 * sway), perform(sway), perform(shake)
+    if usual.aborted or swayed.aborted or shaken.aborted:
         return None
-    # Each actuator in proportion to its stiffness, so that every joint moves about as much.
-    strength = 1e-3 * np.linalg.norm(task.start_gains[:, :joints], axis=1)
-    sway, shake = wave(SWAY), wave(SHAKE)
-    swayed, shaken = perform(sway), perform(shake)
-    if swayed.aborted or shaken.aborted:
-        return None
-    travel = np.linalg.norm(np.ptp(good.state[:, :joints], axis=0))
-    error = max(1.5 * _rms(good.error[:, :joints]), 0.1 * travel)
-    effort = 2 * _rms(good.effort - good.effort.mean(axis=0))
-    tremor = sway * error / _rms((swayed.state - good.state)[:, :joints])
-    jitter = min(
-        effort / _rms(shaken.effort - good.effort),
-        0.5 * error / _rms((shaken.state - good.state)[:, :joints]),
+    travel = np.linalg.norm(np.ptp(usual.state[:, :joints], axis=0))
+    error, effort = np.maximum(2 * _measures(usual, joints), [0.1 * travel, 0])
+    sway *= error / _rms((swayed.state - usual.state)[:, :joints])
+    shake *= min(
+        effort / _rms(shaken.effort - usual.effort),
+        0.5 * error / _rms((shaken.state - usual.state)[:, :joints]),
     )
-    tremor += shake * jitter
-    for shrinks in range(MOST_SHRINKS):
-        bad = perform(tremor * SHRINK**shrinks)
+    moved = np.ptp(plan.reference[:, :joints], axis=0) > 0
+    lunge = -haste * (usual.error[:, :joints] * moved) @ stiffness.T
+    for size in SHRINK ** np.arange(MOST_SHRINKS):
+        bad = perform(size * (lunge + sway + shake))
         if not bad.aborted:
+            good = perform(size * shared * sway) if shared else usual
             plain = np.all(_measures(bad, joints) > PLAINLY * _measures(good, joints))
-            return (good, bad) if plain else None
+            return (good, bad) if plain and not good.aborted else None
     return None
 
 
 def _measures(run: Performance, joints: int) -> Matrix:
-    signals = run.error[:, :joints], np.diff(run.state, axis=0), np.diff(run.state, 2, axis=0)
-    return np.array([_rms(signal) for signal in signals])
+    """Return the RMS of the position error, and of the effort about its mean."""
+    return np.array([_rms(run.error[:, :joints]), _rms(run.effort - run.effort.mean(axis=0))])
 
 
 def _rms(signal: Matrix) -> float:

@@ -23,6 +23,7 @@ class Candidate:
     """A learner's vector, and the performance that was made of it.
 
     `controller` has `gains` and `timing`, unless K is so large that only the vector is stored.
+    A side of a check has neither, and its `seed` is the check's variant.
     """
 
     x: Vector

@@ -28,6 +28,7 @@ class Juror:
     Attributes:
         stance: how all of their answers are taken, past ones included.
         in_question: whether they are a person who seems a liar, and has yet to say if that is so.
+        missed: how many checks they got wrong, which picks the variant of their next.
         dodged: how many checks they met with neither A nor B.
         rest_until: the first pair that may be a check again after such a one.
     """
@@ -37,6 +38,7 @@ class Juror:
     simulated: bool = False
     in_question: bool = False
     answers: int = 0
+    missed: int = 0
     dodged: int = 0
     rest_until: int = 0
 
@@ -81,15 +83,14 @@ class Jury:
         self._heard = len(history.timeline)
 
     @property
-    def wants_check(self) -> bool:
-        """Whether the next pair should have a known answer, for someone who is judging now."""
-        present = set(list(self._recent)[-len(self.jurors) :]) - self._history.firm
-        return any(
-            juror.trust.wants_check
-            and not juror.in_question
-            and self._history.number >= juror.rest_until
-            for juror in map(self.jurors.__getitem__, present)
-        )
+    def doubted(self) -> Juror | None:
+        """Someone judging now whose next pair should have a known answer."""
+        for operator in list(self._recent)[-len(self.jurors) :]:
+            juror = self.jurors[operator]
+            excused = juror.in_question or operator in self._history.firm
+            if juror.trust.wants_check and not excused and self._history.number >= juror.rest_until:
+                return juror
+        return None
 
     @property
     def heeds_nobody(self) -> bool:
@@ -107,6 +108,7 @@ class Jury:
                 juror.dodged += 1
         elif pair.kind == "check":
             juror.trust.checked(answer == pair.first)
+            juror.missed += answer != pair.first
         else:
             juror.trust.answered(pair.expected if answer == "a" else 1 - pair.expected)
         if pair.kind == "ordinary":

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from functools import lru_cache, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -48,7 +49,7 @@ class Study(Archive):
         self._watches = watches_performances(settings.learner, len(space.start))
         self._tutor = Tutor(self.jury, self._new_learner, self.recall, self._watches)
         self._recent: dict[str, Performance] = {}
-        self._check: tuple[int, tuple[Performance, Performance] | None] = (0, None)
+        self._check_pair = lru_cache(4)(partial(check_pair, self.task, settings.seed))
         self._stances = {name: juror.stance for name, juror in self.jury.jurors.items()}
 
     def __enter__(self) -> "Study":
@@ -149,7 +150,7 @@ class Study(Archive):
             return
         juror = (latest and self.jury.jurors[latest[0].operator]) or Juror()
         if juror.trust.wants_check:
-            self._check_pair(pair.number + 1)
+            self._check_pair(juror.missed)
             yield None
         answers: list[Answer] = ["a", "b", "tie"] if pair.expected >= 0.5 else ["b", "a", "tie"]
         for answer in answers if pair.kind == "ordinary" else [None]:
@@ -160,7 +161,7 @@ class Study(Archive):
 
     def _step(self) -> Trial | None:
         """Write the next event, or return the trial that it waits for."""
-        history, start = self.history, self.space.start
+        history, start, juror = self.history, self.space.start, self.jury.doubted
         checked = self.settings.judgments >= SHORTEST_CHECKED_STUDY
         left = self.settings.judgments - history.count
         # The last judgment is kept for the closing check.
@@ -175,8 +176,8 @@ class Study(Archive):
             return self._observe(self.recommendation(), "winner")
         if history.winner or history.finishing or left <= 0:
             self._conclude()
-        elif checked and self.jury.wants_check and (runs := self._check_pair(history.number)):
-            self._show_check(*runs)
+        elif checked and juror and (runs := self._check_pair(juror.missed)):
+            self._show_check(*runs, variant=juror.missed)
         else:
             return self._propose("ordinary", self.opinion.pair.a, self.opinion.pair.b)
         return None
@@ -206,12 +207,12 @@ class Study(Archive):
         self._show(kind, xs, a, b, side, chance if side == "a" else 1 - chance)
         return None
 
-    def _show_check(self, good: Performance, bad: Performance) -> None:
+    def _show_check(self, good: Performance, bad: Performance, variant: int) -> None:
         side, sides = self._first_side(self.history.number), []
         for name, run in (("good", good), ("bad", bad))[:: 1 if side == "a" else -1]:
-            key = digest([self.history.number, name])
+            key = digest([self.history.number, variant, name])
             self.journal.store(key, run, kept=False)
-            sides.append({"key": key, "seed": 0, "aborted": None, "controller": None})
+            sides.append({"key": key, "seed": variant, "aborted": None, "controller": None})
         self._show("check", np.empty(0), sides[0], sides[1], side, 0.5)
 
     def _show(
@@ -257,11 +258,6 @@ class Study(Archive):
 
     def _aborts(self) -> int:
         return sum(bool(seen.candidate.aborted) for seen in self.history.open.observations)
-
-    def _check_pair(self, number: int) -> tuple[Performance, Performance] | None:
-        if self._check[0] != number:
-            self._check = number, check_pair(self.task, self.settings.seed, number)
-        return self._check[1]
 
     def _known(self, trial: Trial) -> Performance | None:
         return self._recent.get(trial.key) or self.journal.performance(trial.key)

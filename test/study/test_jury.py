@@ -19,8 +19,8 @@ def lessons(study):
 @pytest.mark.parametrize("name", ["pendulum", "arm"])
 def test_a_check_is_worse_by_every_measure_yet_within_limits(name):
     task = Task.load(name)
-    for number in (1, 2, 3):
-        good, bad = check_pair(task, 0, number)
+    for variant in range(4):
+        good, bad = check_pair(task, 0, variant)
         assert bad.aborted is None
         for measure in ("rms_error", "lingering_error", "overshoot", "effort_rate", "jerk"):
             assert getattr(measures, measure)(bad) > 1.2 * getattr(measures, measure)(good)
