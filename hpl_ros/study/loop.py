@@ -210,8 +210,9 @@ class Study(Archive):
     def _show_check(self, good: Performance, bad: Performance, variant: int) -> None:
         side, sides = self._first_side(self.history.number), []
         for name, run in (("good", good), ("bad", bad))[:: 1 if side == "a" else -1]:
-            key = digest([self.history.number, variant, name])
-            self.journal.store(key, run, kept=False)
+            key = digest([variant, name])
+            if self.journal.performance(key) is None:
+                self.journal.store(key, run, kept=False)
             sides.append({"key": key, "seed": variant, "aborted": None, "controller": None})
         self._show("check", np.empty(0), sides[0], sides[1], side, 0.5)
 
