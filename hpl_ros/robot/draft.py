@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ from hpl_ros.robot.urdf import read_urdf
 # Each is tried in turn: control rates in Hz, the manoeuvre's size, and bandwidths in rad/s.
 RATES = (240, 1000)
 SIZES = (1.0, 0.5, 0.2, 0.05)
-BANDWIDTHS = (14.0, 10.0, 7.0, 5.0, 3.0, 2.0, 1.0, 0.5)
+BANDWIDTHS = (14.0, 10.0, 7.0, 5.0, 3.0, 1.5)
 # The drives' lag, and the delay that every candidate must bear, in periods.
 LAG, MARGIN = 1.2, 2
 GROUPS = 4
@@ -81,18 +82,17 @@ def _search(name: str, rig: dict[str, Any], urdf: str) -> Draft | None:
     delay = _round(MARGIN * body.dt * 0.96)
     # The trial's own delay comes on top of the screen's, which leaves room to tune towards stiffer.
     screen = Screen(body, [model], 2 * delay)
-    starts = []
-    for bandwidth in BANDWIDTHS:
-        gains = {"delay_margin": delay, **_gains(body, pose, bandwidth)}
+
+    def holds(start: dict[str, Any]) -> bool:
         try:
-            if screen(start_gains(body, model, _spec(rig | {"gains": gains}).gains)[None])[0]:
-                starts.append((bandwidth, gains))
+            return bool(screen(start_gains(body, model, _spec(rig | {"gains": start}).gains)[None]))
         except InvalidInput:
-            continue
-        if len(starts) == 3:
-            break
-    for size in SIZES:
-        for bandwidth, gains in starts:
+            return False
+
+    for make in (_weighted, _inertial):
+        offered = ((w, {"delay_margin": delay, **make(body, pose, w)}) for w in BANDWIDTHS)
+        starts = list(islice((start for start in offered if holds(start[1])), 3))
+        for size, (bandwidth, gains) in product(SIZES, starts):
             data = rig | _manoeuvre(body, pose, size) | {"gains": gains}
             task = Task(name, _spec(data | {"drive": rig["drive"] | {"delay": delay}}), urdf)
             if task.screen(task.start_gains[None])[0]:
@@ -112,7 +112,7 @@ def _comfortable(task: Task, run: Performance) -> bool:
     return bool(not run.aborted and speeds.max() < 0.7 and saturated < 0.02 and strayed < 1)
 
 
-def _gains(body: Body, pose: Vector, bandwidth: float) -> dict[str, Any]:
+def _weighted(body: Body, pose: Vector, bandwidth: float) -> dict[str, Any]:
     """An inertia J under LQR has a stiffness of effort / position tolerance: here J bandwidth^2.
 
     J is the geometric mean of the joint's inertia with the others held, and with them free.
@@ -139,7 +139,13 @@ def _gains(body: Body, pose: Vector, bandwidth: float) -> dict[str, Any]:
         for part, meaning in (("position", "stiffness"), ("velocity", "damping"))
         for group in groups
     ]
-    return {"tolerances": tolerances, "knobs": {"qr": knobs}}
+    return {"space": "qr", "tolerances": tolerances, "knobs": {"qr": knobs}}
+
+
+def _inertial(body: Body, pose: Vector, bandwidth: float) -> dict[str, Any]:
+    """Where inertias differ too widely for diagonal weights, only the whole mass matrix will do."""
+    knobs = [{"name": "stiffness", "entries": ["p.*"]}, {"name": "damping", "entries": ["d.*"]}]
+    return {"space": "pd", "bandwidth": bandwidth, "knobs": {"pd": knobs}}
 
 
 def _manoeuvre(body: Body, pose: Vector, size: float) -> dict[str, Any]:
@@ -156,6 +162,8 @@ def _manoeuvre(body: Body, pose: Vector, size: float) -> dict[str, Any]:
     sides = (-1.0) ** np.arange(joints)
     room = np.minimum(pose - low, high - pose)
     reach = size * np.minimum(np.minimum(np.where(turning, 0.5, 0.3), 0.4 * room), 0.17 * speed)
+    # The motions of a long chain add up along it.
+    reach *= min(1, 7 / joints)
     # Only joints that can move without unbalancing a passive one are asked to.
     steady = [
         np.abs(passive_accelerations(body, pose + move)).max() < OFF_BALANCE / joints

@@ -196,6 +196,7 @@ class GainsSpec(Schema):
 
     space: SpaceName = "qr"
     tolerances: ToleranceSpec | None = None
+    bandwidth: float | None = Field(default=None, gt=0, le=10_000)
     pd: PdSpec | None = None
     k: Table | None = None
     knobs: KnobsSpec = KnobsSpec()
@@ -204,8 +205,8 @@ class GainsSpec(Schema):
 
     @root_validator(skip_on_failure=True)
     def _one_start(cls, values: dict[str, Any]) -> dict[str, Any]:
-        if sum(values[key] is not None for key in ("tolerances", "pd", "k")) != 1:
-            raise ValueError("give the starting gains as exactly one of 'tolerances', 'pd' and 'k'")
+        if sum(values[key] is not None for key in ("tolerances", "bandwidth", "pd", "k")) != 1:
+            raise ValueError("start from exactly one of 'tolerances', 'bandwidth', 'pd' and 'k'")
         return values
 
 

@@ -22,12 +22,25 @@ def start_gains(body: Body, model: LinearModel, spec: GainsSpec) -> Matrix:
                 "Make them less extreme, and check robot.actuated."
             )
         return gains
+    if spec.bandwidth:
+        return _inertial_gains(body, model, spec.bandwidth)
     if spec.pd:
         p = per_joint(spec.pd.p, body.actuators, "gains.pd.p", sign="positive")
         d = per_joint(spec.pd.d, body.actuators, "gains.pd.d", sign="positive")
         diagonal: Matrix = pd_gains(body, np.append(p, d)[None])[0]
         return diagonal
     return matrix(spec.k or [], (len(body.actuators), len(body.states)), "gains.k")
+
+
+def _inertial_gains(body: Body, model: LinearModel, bandwidth: float) -> Matrix:
+    """Return K = [w^2 M, 2 w M], which damps every mode critically at the same frequency w."""
+    joints = len(body.joints)
+    if body.inputs != body.joints or len(body.actuators) < joints:
+        raise InvalidInput(
+            "gains.bandwidth needs a URDF whose every free joint is actuated. Use 'tolerances'."
+        )
+    mass = body.commands(body.dt * np.linalg.inv(model.b[joints:]).T).T
+    return np.hstack([bandwidth**2 * mass, 2 * bandwidth * mass])
 
 
 def bryson_weights(body: Body, tolerances: ToleranceSpec) -> Vector:

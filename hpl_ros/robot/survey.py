@@ -15,8 +15,9 @@ from hpl_ros.robot.faults import passive_accelerations
 from hpl_ros.robot.urdf import ends, find_mesh, moving_joints
 
 FINGER = re.compile("finger|jaw|knuckle|thumb", re.IGNORECASE)
-# An arm is bent by this many radians at each joint, since straight is singular.
-BEND = 0.5
+# An arm is bent by this many radians at each joint, since straight is singular. With more joints
+# than two arms have, the bends would add up to a coil that buckles under its own weight.
+BEND, MOST_BENT = 0.5, 14
 
 
 def require_fixed_base(urdf: str) -> None:
@@ -73,9 +74,9 @@ def working_pose(body: Body) -> Vector:
     low, high = body.limits.low[:joints], body.limits.high[:joints]
     inset = np.minimum(0.3 * (high - low), 1.0)
     passive = np.delete(np.arange(joints), body.driven)
-    if not passive.size:
+    if not passive.size and joints <= MOST_BENT:
         turning = np.array(body.state_units[:joints]) == "rad"
-        bent = np.clip(min(BEND, 3.5 / joints) * turning, low + inset, high - inset)
+        bent = np.clip(BEND * turning, low + inset, high - inset)
         holding = body.commands(body.dynamics.effort_for(body.at_rest(bent), 0 * bent))
         if (np.abs(holding) < 0.7 * body.limits.effort).all():
             return np.asarray(bent.round(3))
