@@ -1,27 +1,47 @@
 """A pool of processes on this machine."""
 
 import signal
-from collections.abc import Iterator
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, wait
 from contextlib import contextmanager
+from itertools import islice
+from typing import TypeVar
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
 
 @contextmanager
-def cores(workers: int | None, jobs: int) -> Iterator[Executor]:
+def on_cores(
+    function: Callable[[Job], Result], jobs: Sequence[Job], workers: int | None
+) -> Iterator[Iterator[Result]]:
+    """Give each job's result as it finishes. Leaving the block ends the workers at once."""
     # joblib's own executor, since `Parallel` before version 1.3 returns nothing until the end.
     from joblib import cpu_count
     from joblib.externals.loky import ProcessPoolExecutor
 
+    workers = min(workers or cpu_count(), len(jobs))
     executor = ProcessPoolExecutor(
-        min(workers or cpu_count(), jobs),
+        workers,
         # Ctrl-C reaches the whole process group, and is this process's to act on.
         initializer=signal.signal,
         initargs=(signal.SIGINT, signal.SIG_IGN),
         env=ONE_THREAD,
     )
     try:
-        yield executor
+        # It queues two jobs a worker, and prints a traceback if it is ended with more waiting.
+        yield _fed(executor, function, iter(jobs), 2 * workers)
     finally:
         executor.shutdown(kill_workers=True)
+
+
+def _fed(
+    executor: Executor, function: Callable[[Job], Result], jobs: Iterator[Job], most: int
+) -> Iterator[Result]:
+    running = {executor.submit(function, job) for job in islice(jobs, most)}
+    while running:
+        done, running = wait(running, return_when=FIRST_COMPLETED)
+        yield from (future.result() for future in done)
+        running |= {executor.submit(function, job) for job in islice(jobs, len(done))}

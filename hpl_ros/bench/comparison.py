@@ -1,7 +1,6 @@
 """Running learners on the same problems, in this process or in several."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import as_completed
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from hpl_ros.bench.summary import Summary
 from hpl_ros.bench.trial import NOISY_JUDGE, Entrant, Trial, checkpoints, run_trial
 from hpl_ros.errors import InvalidInput
 from hpl_ros.judges.failings import Failings
-from hpl_ros.workers import cores
+from hpl_ros.workers import on_cores
 
 
 @dataclass(frozen=True)
@@ -79,13 +78,13 @@ class Comparison:
 
     def _finished(self, jobs: dict[int, list[Entrant]], workers: int) -> Iterator[dict[str, Trial]]:
         if workers == 1:
-            yield from (self._trials(*job) for job in jobs.items())
+            yield from map(self._trials, jobs.items())
             return
-        with cores(workers, len(jobs)) as executor:
-            futures = [executor.submit(self._trials, *job) for job in jobs.items()]
-            yield from (future.result() for future in as_completed(futures))
+        with on_cores(self._trials, list(jobs.items()), workers) as results:
+            yield from results
 
-    def _trials(self, index: int, entrants: list[Entrant]) -> dict[str, Trial]:
+    def _trials(self, job: tuple[int, list[Entrant]]) -> dict[str, Trial]:
+        index, entrants = job
         if not entrants:
             return {}
         problem = self.suite[index]

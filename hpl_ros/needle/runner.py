@@ -12,7 +12,7 @@ from hpl_ros.errors import InvalidInput, MissingDependency
 from hpl_ros.needle.experiment import Experiment, Trial
 from hpl_ros.needle.reduction import reduced_trials
 from hpl_ros.needle.search import trial
-from hpl_ros.workers import cores
+from hpl_ros.workers import on_cores
 
 MOST_TRIALS = 100_000
 REDUCED_BATCH = 100
@@ -62,13 +62,15 @@ class Runner:
 
     @contextmanager
     def _results(self, jobs: list[Job]) -> Iterator[Iterator[tuple[Experiment, list[Trial]]]]:
-        if self.scheduler is None and (self.workers == 1 or len(jobs) <= 1):
+        if self.scheduler:
+            with _cluster(self.scheduler) as executor:
+                futures = [executor.submit(_run, job) for job in jobs]
+                yield (future.result() for future in as_completed(futures))
+        elif self.workers == 1 or len(jobs) <= 1:
             yield map(_run, jobs)
-            return
-        pool = _cluster(self.scheduler) if self.scheduler else cores(self.workers, len(jobs))
-        with pool as executor:
-            futures = [executor.submit(_run, job) for job in jobs]
-            yield (future.result() for future in as_completed(futures))
+        else:
+            with on_cores(_run, jobs, self.workers) as results:
+                yield results
 
 
 def _run(job: Job) -> tuple[Experiment, list[Trial]]:
