@@ -170,4 +170,11 @@ def _digest(task: Task) -> str:
     """Return a short hash of what the task file sets, wherever it is kept."""
     given = task.spec.dict(exclude_defaults=True, exclude={"closing_manoeuvre"})
     given["robot"].pop("urdf", None)
-    return sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()[:8]
+    return sha256(json.dumps(_filled(given), sort_keys=True).encode()).hexdigest()[:8]
+
+
+def _filled(data: Any) -> Any:
+    """Drop empty entries, so that a new key in the task format does not change every hash."""
+    if isinstance(data, dict):
+        return {key: kept for key in data if (kept := _filled(data[key])) not in ({}, [])}
+    return [_filled(item) for item in data] if isinstance(data, list) else data
