@@ -28,21 +28,22 @@ def robot_data(shapes: Shapes | None) -> dict[str, Any] | None:
 
 
 def motion_data(
-    shapes: Shapes | None, joints: int, runs: list[Performance], duration: float
+    shapes: Shapes | None, joints: int, runs: list[Performance], time: Vector
 ) -> dict[str, Any]:
     """Return each run at even times, and a box round all of it. An aborted run stays as it ended.
 
     A robot has each link's frame, as three rows of four, and its tip's path and target.
     A plant given as matrices has only its positions.
     """
+    duration = float(time[-1])
     size = len(shapes.skeleton.links) if shapes else joints // 12 + 1
-    count = min(round(FRAME_RATE * duration), MOST_POSES // size) + 2
+    count = max(2, min(round(FRAME_RATE * duration) + 1, MOST_POSES // size, len(time)))
     times: Vector = np.linspace(0, duration, count)
     sides, extent = [], []
     for run in runs:
         rows = np.minimum(np.searchsorted(run.time, times - 1e-9), len(run.time) - 1)
         poses, targets = (finite(part[rows, :joints]) for part in (run.state, run.reference))
-        side = {"aborted": run.aborted, "end": float(run.time[-1])}
+        side: dict[str, Any] = {"aborted": run.aborted, "end": float(run.time[-1])}
         if shapes:
             frames = shapes.skeleton.frames(poses)
             targets = shapes.trail(shapes.skeleton.frames(targets))

@@ -5,7 +5,7 @@ Each has a namespace of three JointState topics. All begin together, so that the
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from rosbags.rosbag2 import StoragePlugin, Writer
@@ -21,7 +21,7 @@ from hpl_ros.study.trial import Trial
 JOINT_STATE = "sensor_msgs/msg/JointState"
 MOST_PAIRS = 200
 # The older of the two that rosbags writes, so that more distributions can read it.
-BAG_VERSION = 8
+BAG_VERSION: Final = 8
 
 
 def write_bag(path: Path, archive: Archive, every: bool) -> None:

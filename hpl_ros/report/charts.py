@@ -38,7 +38,8 @@ class Axis:
         least = (self.high - self.low) / 6.001
         power = 10.0 ** floor(log10(least))
         step = next(power * n for n in (1, 2, 5, 10) if power * n >= least)
-        values = step * np.arange(ceil(self.low / step), floor(self.high / step + 1e-9) + 1)
+        first, last = ceil(self.low / step), floor(self.high / step + 1e-9)
+        values: Vector = step * np.arange(first, last + 1, dtype=float)
         return list(zip(self.place(values), (f"{value:g}" for value in values), strict=True))
 
 
@@ -74,7 +75,7 @@ def signal_charts(
     if not np.array_equal(start.reference, best.reference):
         targets.append(("target", start.time, start.reference))
     joints = _busiest(start.error[:, : len(body.joints)])
-    return {
+    charts = {
         "Position": [
             chart(body.joints[i], body.state_units[i], i, targets + both("state")) for i in joints
         ],
@@ -84,6 +85,11 @@ def signal_charts(
             for i in _busiest(start.effort)
         ],
     }
+    # Where the robot tracks closely, the two positions lie on top of each other.
+    close = (
+        np.abs(start.error[:, joints]).max() < 0.2 * np.ptp(start.state[:, joints], axis=0).max()
+    )
+    return {"Error": charts["Error"]} | charts if close else charts
 
 
 def pole_chart(start: list[Pole], best: list[Pole]) -> Chart:

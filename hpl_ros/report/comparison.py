@@ -38,7 +38,9 @@ class Comparison:
 def comparisons(start: Showing, best: Showing, shapes: Shapes | None) -> list[Comparison]:
     task = start.archive.task
     shown = {"Tuning manoeuvre": (task.plan(), start.performance, best.performance)}
-    if closing := closing_performances(start.archive):
+    # In simulation, a closing check on the same manoeuvre shows nothing new.
+    differs = task.spec.closing_manoeuvre or start.archive.history.settings["robot"] != "sim"
+    if differs and (closing := closing_performances(start.archive)):
         shown["Closing check"] = (task.plan(closing=True), *closing)
     return [_compared(title, task, shapes, *parts) for title, parts in shown.items()]
 
@@ -52,7 +54,7 @@ def _compared(
         Change(old, new, new.value / old.value - 1 if whole and old.value > 0 else None)
         for old, new in zip(metrics(body, start), metrics(body, best), strict=True)
     ]
-    motion = motion_data(shapes, len(body.joints), [start, best], duration)
+    motion = motion_data(shapes, len(body.joints), [start, best], plan.time)
     charts = signal_charts(body, start, best, duration, pushes)
     return Comparison(title, start, best, changes, charts, motion | {"pushes": pushes.tolist()})
 

@@ -106,7 +106,7 @@ class GainsFile(Schema):
         write_parameters(path, _LEGEND, {k: v for k, v in self.plain().items() if v != {}})
 
     def write_numpy(self, path: Path) -> None:
-        arrays = self.plain() | {"K": self.controller.gains}
+        arrays: dict[str, Any] = self.plain() | {"K": self.controller.gains}
         timing = {_TIMING + key: value for key, value in arrays.pop("timing").items()}
         np.savez(path, **arrays, **timing)
 

@@ -9,7 +9,7 @@ from hpl_ros.performance import Performance
 from hpl_ros.robot.body import Body
 
 # The robot is on target within this share of its longest move or, with none, of its worst error.
-BAND = 0.1
+BAND = 0.05
 
 
 @dataclass(frozen=True)

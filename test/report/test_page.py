@@ -1,0 +1,210 @@
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from base64 import b64decode
+from html import unescape
+from urllib.parse import unquote
+
+import numpy as np
+import pytest
+
+from hpl_ros import Performance, Task
+from hpl_ros.errors import InvalidInput
+from hpl_ros.report.charts import SPAN, signal_charts
+from hpl_ros.report.page import closing_report, write_report
+from hpl_ros.study.archive import Archive
+from hpl_ros.study.history import OPPOSITE
+from hpl_ros.study.opening import open_study, resolve
+from hpl_ros.study.settings import assignments
+from hpl_ros.study.trial import simulate_trial
+from hpl_ros.study.tune import make_oracle, tune
+
+# Uses every control, and prints what a reader would see.
+PROBE = """<script>
+const drawings = [];
+document.querySelectorAll(".motion").forEach((pane, i) => {
+  document.querySelectorAll("#comparison > .heading button")[i].click();
+  pane.querySelectorAll("button").forEach((button) => button.click());
+  for (const share of [0, 1]) {
+    const slider = Object.assign(pane.querySelector("input"), { value: share });
+    slider.dispatchEvent(new Event("input"));
+    pane.querySelectorAll("canvas").forEach((canvas) => drawings.push(canvas.toDataURL()));
+  }
+});
+console.log(encodeURIComponent(JSON.stringify({
+  text: document.body.innerText,
+  scripts: document.scripts.length,
+  drawings: new Set(drawings).size,
+  requests: performance.getEntriesByType("resource").length,
+  overflows: document.documentElement.scrollWidth > innerWidth,
+})));
+</script>"""
+SPRING = {
+    "robot": {"a": [[0, 1], [-1, 0]], "b": [[0], [1]], "rate": 50},
+    "sensors": {},
+    "manoeuvre": {"duration": 1, "offset": {"x1": 1}},
+    "closing_manoeuvre": None,
+    "gains": {"tolerances": {"position": 0.5, "effort": 1}},
+}
+
+
+def prefer_the_start(pair, truth):
+    return OPPOSITE[pair.first] if pair.kind == "closing" else truth
+
+
+def page_of(study):
+    with Archive.read(study) as archive:
+        return write_report(archive).read_text()
+
+
+def words_of(study):
+    shown = re.sub(r"<(script|style).*?</\1>|<[^>]*>", " ", page_of(study), flags=re.S)
+    return " ".join(unescape(shown).split())
+
+
+def in_chromium(study, tmp_path):
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("there is no chromium on PATH")
+    (path := tmp_path / "probed.html").write_text(page_of(study) + PROBE)
+    flags = [
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--enable-logging=stderr",
+        "--dump-dom",
+    ] + ["--no-sandbox"] * (os.geteuid() == 0)
+    flags += [f"--user-data-dir={tmp_path / 'profile'}", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    done = subprocess.run(
+        [chromium, *flags, path.as_uri()], capture_output=True, text=True, timeout=240
+    )
+    console = [line for line in done.stderr.splitlines() if ":CONSOLE" in line]
+    assert len(console) == 1, console or done.stderr
+    return json.loads(unquote(console[0].split('"')[1]))
+
+
+def test_in_a_browser_it_moves_with_no_errors_and_names_stay_text(study, awkward, tmp_path):
+    seen = in_chromium(study, tmp_path)
+    for text in [awkward["task"], awkward["operator"], *awkward["joints"], *awkward["notes"]]:
+        assert text in seen["text"]
+    assert (seen["scripts"], seen["requests"], seen["overflows"]) == (3, 0, False)
+    # Two sides, at both ends of two manoeuvres. The sides begin each alike.
+    assert seen["drawings"] >= 6
+
+
+def test_a_plant_given_as_matrices_moves_in_a_browser_too(gantry_study, tmp_path):
+    assert in_chromium(gantry_study(task=SPRING), tmp_path)["drawings"] == 4
+
+
+def test_it_states_all_that_an_engineer_needs(study):
+    words = words_of(study)
+    with Archive.read(study) as archive:
+        gain = archive.best["gains"][0][0]
+    for fact in [
+        "The winner beat the start",
+        "The budget is spent",
+        "Simulated judgments 10 of 10",
+        "u = u_ff - K (x - x_ref)",
+        "20 ms (50 Hz)",
+        "Differenced from positions, with a first-order low-pass filter at 12 Hz",
+        f"é m {gain:.5g} 20 0 0",
+        "Stable on the model",
+        "Phase degrees",
+        "simulated teacher",
+    ]:
+        assert fact in words
+
+
+@pytest.mark.parametrize(
+    ("options", "facts"),
+    [
+        ({"task": SPRING}, ["Q x1 4 ", "R u1 1 "]),
+        ({"space": "qr"}, ["plus a remainder"]),
+        ({"space": "k"}, ["every entry of K, so it has no Q and R"]),
+        ({"space": "motion"}, ["Timing: duration_1", "left K as it was"]),
+        ({"stop_after": 0}, ["unfinished", "Nobody has judged yet"]),
+        ({"stop_after": 6}, ["Best so far", "a simulation of both sides", "6 of 10"]),
+        ({"accuracy": 0}, ["is a liar", " 0 of "]),
+        ({"answer": lambda *_: "tie"}, ["The starting gains are kept", "0 / 0 / 10 / 0 / 0"]),
+        (
+            {"answer": prefer_the_start},
+            ["The winner LOST to the start", "Closing check lost"],
+        ),
+    ],
+)
+def test_every_kind_of_study_is_described_plainly(gantry_study, options, facts):
+    words = words_of(gantry_study(**options))
+    assert [fact for fact in facts if fact not in words] == []
+
+
+def test_recordings_from_hardware_are_shown_as_they_were_with_their_aborts(gantry_study, tmp_path):
+    gantry_study(stop_after=0)
+    given = {"task": tmp_path / "gantry.yaml", "study": tmp_path / "real", "robot": "hardware"}
+    given = {key: str(value) for key, value in given.items()}
+    with open_study(*resolve(given | {"judgments": 3, "learner": "gaussian"})) as study:
+        while (trial := study.advance()) or study.pair:
+            if not trial:
+                study.judge(study.pair, "a", "operator", simulated=False)
+                continue
+            run = simulate_trial(study.task, trial)
+            fault = (
+                "<b>x</b> overheated" if trial.role == "A" and not study.history.aborts else None
+            )
+            # No simulation would command this.
+            effort = np.full_like(run.effort, 43.2)
+            study.performed(trial, Performance(run.time, run.state, run.reference, effort, fault))
+        study.save()
+    words = words_of(tmp_path / "real")
+    assert "recordings from hardware" in words
+    assert "Peak effort N 43.2 43.2" in words
+    assert "<b>x</b> overheated 1" in words
+    assert (
+        "hpl launch gantry.yaml space:=pd learner:=gaussian judgments:=3 seed:=0 robot:=" in words
+    )
+
+
+def test_its_files_and_its_command_reproduce_the_study(gantry_study, tmp_path, monkeypatch):
+    study = gantry_study(seed=7, oracle="gentle", accuracy=0.9)
+    page = page_of(study)
+    monkeypatch.chdir(study)
+    for name, content in re.findall(r'download="(.*?)" href=".*?,(.*?)"', page):
+        (study / name).write_bytes(b64decode(content))
+    _, verb, task, *words = shlex.split(unescape(re.search(r'"command">(.*?)<', page)[1]))
+    assert verb == "tune"
+    given = assignments(words) | {"task": task, "judge": "oracle"}
+    with open_study(*resolve(given)) as again, Archive.read(study) as first:
+        list(tune(again, make_oracle(again.task, again.settings)))
+        assert again.best["gains"] == first.best["gains"]
+
+
+def test_a_chart_keeps_a_spike_of_one_sample_and_survives_nan():
+    body, time = Task.load("pendulum").body, np.arange(5001) / 1000
+    state, effort = np.zeros((5001, 8)), np.zeros((5001, 2))
+    effort[1250, 0], state[-1] = 7, np.nan
+    run = Performance(time, state, np.zeros_like(state), effort)
+    chart = signal_charts(body, run, run, 5, np.empty((0, 2)))["Effort"][0]
+    assert max(chart.lines[0][1], key=lambda point: point[1])[0] == SPAN / 4
+    assert [label for _, label in chart.y_ticks] == ["0", "2", "4", "6"]
+
+
+def test_a_users_file_is_kept_and_the_result_still_announced(study):
+    (study / "report.html").write_text("mine")
+    with Archive.read(study) as archive:
+        assert "The result is saved, but the report was not written" in closing_report(archive)
+        with pytest.raises(InvalidInput, match="in the way"):
+            write_report(archive, study / "study.sqlite", force=True)
+    assert (study / "report.html").read_text() == "mine"
+
+
+def test_tune_writes_the_same_report_as_the_report_command(hpl, gantry_study, tmp_path):
+    study = gantry_study(stop_after=3)
+    tuned = hpl("tune", "gantry.yaml", f"study:={study}")
+    assert tuned.stdout.endswith(f"Report: {study / 'report.html'}\n"), tuned.stderr
+    assert hpl("report", study, "--output", "copy.html").stdout == "Report: copy.html\n"
+    assert (tmp_path / "copy.html").read_text() == (study / "report.html").read_text()
