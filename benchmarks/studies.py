@@ -1,0 +1,162 @@
+"""Whole pendulum studies, with every check and closing pair counted: docs/benchmarks/studies.md.
+
+python benchmarks/studies.py [PART ...] [--studies 100] [--workers 2]
+"""
+
+import os
+
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import logging
+import tempfile
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+import click
+import numpy as np
+from joblib import Parallel, delayed
+
+from hpl_ros import Task
+from hpl_ros.bench import Results, Suite, Summary
+from hpl_ros.judges.failings import Failings
+from hpl_ros.judges.oracle import Oracle
+from hpl_ros.study.opening import open_study, resolve
+from hpl_ros.study.tune import pairs
+
+RESULTS = Path(__file__).resolve().parent / "results"
+PROBLEMS = 60
+# The judge of the comparison between learners.
+USUAL = (Failings(noise=0.05, accuracy=0.95),)
+
+
+@dataclass
+class Outcome:
+    """`first` has the count at which each verdict on the last judge was first reached."""
+
+    problem: str
+    kind: str
+    regret: float = np.nan
+    checks: int = 0
+    verdicts: tuple = ()
+    first: dict = field(default_factory=dict)
+    suggested: tuple | None = None
+
+
+@cache
+def suite(space, name):
+    return Suite(Task.load("pendulum"), space, name, RESULTS / "optima")
+
+
+def run(name, index, space, judges, judgments, learner, together):
+    """Run one study. Its judges take turns, or with `together` all answer every pair."""
+    lap, number = divmod(index, PROBLEMS)
+    problem = suite(space, name)[number]
+    seed, outcome = problem.seed + 1000 * lap, Outcome(problem.name, problem.kind)
+    oracles = [Oracle(problem.cost, judge, seed + 10**6 * n) for n, judge in enumerate(judges)]
+    given = {"space": space, "seed": seed, "judgments": judgments, "learner": learner}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        open_study(*resolve(given | {"study": folder, "judge": "oracle"})) as study,
+    ):
+        jurors = study.jury.jurors
+        for pair in pairs(study):
+            outlook = study.opinion.outlook if judgments >= 100 and not outcome.suggested else None
+            if outlook and outlook.enough:
+                outcome.suggested = study.history.count, problem.regret_at(study.recommendation())
+            for n in range(len(judges)) if together else [(pair.number - 1) % len(judges)]:
+                answer = oracles[n].judge(pair.number, *study.performances(pair))
+                study.judge(pair, answer, str(n), simulated=True)
+            jurors = study.jury.jurors
+            if last := jurors.get(str(len(judges) - 1)):
+                outcome.first.setdefault(last.trust.verdict, study.history.count)
+        outcome.regret = problem.regret(study.result["gains"])
+        outcome.checks = sum(each.pair.kind == "check" for each in study.history.judgments)
+        outcome.verdicts = tuple(jurors[name].trust.verdict for name in sorted(jurors))
+    return outcome
+
+
+def judges(*accuracies):
+    return tuple(Failings(accuracy=accuracy) for accuracy in accuracies)
+
+
+def regrets(outcomes):
+    values = np.array([each.regret for each in outcomes])
+    resampled = np.median(np.random.default_rng(0).choice(values, (2000, len(values))), axis=1)
+    low, high = np.sort(resampled)[[50, -51]]
+    return f"{np.median(values):.2f} ({low:.2f} to {high:.2f})"
+
+
+def reached(outcomes, verdict, within):
+    return (
+        f"{sum(each.first.get(verdict, np.inf) <= within for each in outcomes)} of {len(outcomes)}"
+    )
+
+
+def verdicts(studies):
+    """These rest on the checks, which no learner has a hand in, so the quickest one is used."""
+    honest = studies(judges(0.8), 60, learner="gaussian")
+    print("An honest 0.8 judge ever accused in 60:", reached(honest, "liar", 60))
+    print("  and ending as unreliable:", sum(each.verdicts == ("unreliable",) for each in honest))
+    coin = studies(judges(0.5), 60, learner="gaussian")
+    print("A random judge called unreliable within 60:", reached(coin, "unreliable", 60))
+
+
+def liar(studies):
+    teacher, lying = studies(judges(0.9), 30), studies(judges(0.1), 45)
+    print("A 0.1 liar unmasked within 15:", reached(lying, "liar", 15))
+    print("Regret with a 0.9 teacher after 30:", regrets(teacher))
+    print("Regret with a 0.1 liar after 45:", regrets(lying))
+    print(f"Checks spent on the teacher: {np.mean([each.checks for each in teacher]):.2f} of 30")
+    print("The teacher accused:", reached(teacher, "liar", 30))
+
+
+def panel(studies):
+    two = studies(judges(0.9, 0.9), 40, together=True)
+    three = studies(judges(0.9, 0.9, 0.1), 60, together=True)
+    print("Regret with two teachers, 20 pairs:", regrets(two))
+    print("Regret with two teachers and a liar, 20 pairs:", regrets(three))
+    print(f"The liar named: {sum(each.verdicts[2] == 'liar' for each in three)} of {len(three)}")
+
+
+def budget(studies):
+    for space in ("qr", "k"):
+        ours = studies(USUAL, 30, space=space)[:PROBLEMS]
+        eubo = Results.read(RESULTS / f"pendulum-{space}-30.json").trials["EUBO"]
+        trials = (replace(eubo[each.problem], regrets={30: each.regret}) for each in ours)
+        ratio = Summary.of(trials).ratio(30, Summary.of(eubo.values()), 30)
+        print(f"{space}: regret {regrets(ours)}; over EUBO's with all 30 for learning: {ratio}")
+        print(f"  ending worse than the start: {sum(each.regret > 1 for each in ours)}")
+
+
+def stopping(studies):
+    long = studies(USUAL, 100)
+    counts = [each.suggested[0] if each.suggested else 100 for each in long]
+    close = sum(not each.suggested or each.suggested[1] <= each.regret + 0.1 for each in long)
+    print(f"Stopping when suggested is within 0.1 of going on to 100: {close} of {len(long)}")
+    print(f"The median suggestion: {np.median(counts):g}; none in {counts.count(100)} studies")
+    print("Regret after 100:", regrets(long))
+
+
+PARTS = {part.__name__: part for part in (verdicts, liar, panel, budget, stopping)}
+
+
+@click.command(help=__doc__)
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+@click.option("--studies", "count", default=100, help="How many of each kind.")
+@click.option("--suite", "name", default="reported")
+@click.option("--workers", default=2)
+def main(parts, count, name, workers):
+    def studies(judges, judgments, space="qr", learner="auto", together=False):
+        return Parallel(workers, backend="multiprocessing")(
+            delayed(run)(name, index, space, judges, judgments, learner, together)
+            for index in range(count)
+        )
+
+    logging.disable(logging.WARNING)
+    for part in parts or PARTS:
+        PARTS[part](studies)
+
+
+if __name__ == "__main__":
+    main()
