@@ -58,7 +58,8 @@ def guest_graph(given: Mapping[str, str]) -> list[Process]:
     require_ros()
     require_display()
     # A gamepad's topic of its own, or one press would answer for every operator.
-    panel, name = process("panel", settings), re.sub(r"[^A-Za-z0-9]", "_", settings.judge_name)
+    name = "_".join(re.findall(r"[A-Za-z0-9]+", settings.judge_name)) or "guest"
+    panel = process("panel", settings)
     remaps = ["--ros-args", "-r", f"__node:=panel_{name}", "-r", f"joy:=joy_{name}"]
     return [replace(panel, command=panel.command + remaps)]
 

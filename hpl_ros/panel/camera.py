@@ -43,7 +43,8 @@ class Camera:
 
     @property
     def eye(self) -> Vector:
-        return self.centre + DISTANCE * self.radius * self.axes[2]
+        back: Vector = self.axes[2]
+        return self.centre + DISTANCE * self.radius * back
 
     def project(self, points: Array, size: tuple[int, int]) -> Array:
         """Return (..., 2) pixels in a view of this width and height, for (..., 3) points."""

@@ -58,7 +58,7 @@ class Plot(QWidget):
 
     @property
     def signal(self) -> Signal:
-        return self._signals[self.menu.currentIndex()]
+        return self._signals[int(self.menu.currentIndex())]
 
     def offer(self, signals: list[Signal]) -> None:
         self._signals, self._takes = signals, []

@@ -21,7 +21,7 @@ def polygon(points: Array) -> QPolygonF:
     if points.size:
         memory = result.data()
         memory.setsize(8 * points.size)
-        np.frombuffer(memory)[:] = points.ravel()  # type: ignore[call-overload]
+        np.frombuffer(memory)[:] = points.ravel()
     return result
 
 

@@ -71,7 +71,8 @@ class Scene:
         """Return (N, joints), poses all along the manoeuvre."""
         manoeuvre = self.manoeuvre(closing)
         times = np.linspace(0, manoeuvre.duration, 60)
-        return make_route(self.body, manoeuvre, "manoeuvre").sample(times, {})[0]
+        poses: Matrix = make_route(self.body, manoeuvre, "manoeuvre").sample(times, {})[0]
+        return poses
 
     def take(self, run: Performance, magnification: float = 1) -> Take:
         table = np.clip(np.nan_to_num(run.table()), -FURTHEST, FURTHEST)

@@ -84,7 +84,7 @@ class Session:
     @property
     def reviewing(self) -> str:
         """The id of the earlier pair that is being looked at, or BEST, or ""."""
-        return self._chosen or (BEST if self.state == "finished" else "")
+        return self._chosen or (BEST if self.state == "finished" and not self._held else "")
 
     @property
     def overtaken(self) -> bool:
@@ -140,7 +140,9 @@ class Session:
 
     def update(self) -> None:
         """Decide what is shown. Call it a few times a second as well."""
-        if self._held and not self._is_mine_to_answer(self._held[0].id):
+        # A late answer to any pair but the closing one would reopen a finished study.
+        over = self.state == "finished" and self._held and not self._held[0].closing_manoeuvre
+        if over or (self._held and not self._is_mine_to_answer(self._held[0].id)):
             self._held = None
         latest, progress = self._latest, self.progress
         is_open = latest and progress and latest[0].id == progress.pair
@@ -240,7 +242,7 @@ class Session:
 
     def _is_mine_to_answer(self, pair: str) -> bool:
         progress = self.progress
-        if not progress or progress.state == "finished":
+        if not progress:
             return False
         records = [*self.answers, *self.unacknowledged.values()]
         if any(record.pair == pair for record in records if not isinstance(record, Command)):

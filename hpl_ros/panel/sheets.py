@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from html import escape
-from shlex import quote
 from typing import Any
 
 import numpy as np
@@ -32,7 +31,7 @@ def numbers(
     for signal in signals:
         sizes = [np.abs(signal.read(take)[1]) for take in takes]
         for name, measure in (("peak", np.max), ("RMS", _rms), ("at the end", lambda v: v[-1])):
-            rows += [(f"{signal.title}, {name}", *(f"{measure(size):.3g}" for size in sizes))]
+            rows += [(f"{signal.title}, {name}", *(_number(measure(size)) for size in sizes))]
     page = _table(("", *names), rows) + _text(LAW, FAINT)
     for name, side, colour in zip(names, (pair.a, pair.b), SIDES, strict=True):
         page += _text(name, colour, "h3")
@@ -41,15 +40,14 @@ def numbers(
 
 
 def result(status: dict[str, Any]) -> str:
-    folder = status["study"]
     return "".join(
         [
             _text(status["verdict"], TEXT if status["closing_check"] == "won" else ALERT, "h3"),
             _text(f"{status['reason']} It took {status['judgments']} judgments."),
             _text(LAW, FAINT),
             _gains(status["gains"], status["timing"], status["states"], status["actuators"]),
-            _text("The study is saved. For a report and for files to deploy:", FAINT),
-            *(_text(f"hpl {command} {quote(folder)}") for command in ("report", "export")),
+            _text("The study is in this folder. hpl report and hpl export both take it.", FAINT),
+            _text(status["study"]),
         ]
     )
 
@@ -62,11 +60,12 @@ def _gains(
 ) -> str:
     if not gains or np.size(gains) > MOST_GAINS:
         return _text("There are no gains to show, or too many.")
+    dust = 1e-9 * np.abs(gains).max()
     rows = [
-        (name, *(f"{round(gain, 4) + 0:.4g}" for gain in column))
+        (name, *(_number(gain * (abs(gain) > dust) + 0) for gain in column))
         for name, *column in zip(states, *gains, strict=False)
     ]
-    table = _table(["", *actuators], rows, size=13 if len(actuators) < 5 else 11)
+    table = _table(["", *actuators], rows, size=11 if len(actuators) > 4 else 13)
     return table + "".join(_text(f"{name} = {value:.4g}") for name, value in timing.items())
 
 
@@ -81,11 +80,16 @@ def _table(
     body = "".join(line(row, "white-space: nowrap") for row in rows)
     # A heading breaks at its underscores, so that an arm's seven columns fit.
     head = line(heads, f"color: {FAINT}").replace("_", "_<br>")
-    return f'<table width="100%" style="font-size: {size}px">{head}{body}</table>'
+    return f'<table width="100%" cellspacing="3" style="font-size: {size}px">{head}{body}</table>'
 
 
 def _text(text: str, colour: str = TEXT, tag: str = "p") -> str:
     return f'<{tag} style="color: {colour}">{escape(text)}</{tag}>'
+
+
+def _number(value: float) -> str:
+    """Three figures, with no exponent for a large number."""
+    return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 def _rms(values: Any) -> float:

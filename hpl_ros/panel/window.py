@@ -101,7 +101,7 @@ class Window(QWidget):
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         if not event:
             return
-        if not self.note.hasFocus() or event.key() == Qt.Key.Key_Escape:
+        if not self.note.isVisible() or event.key() == Qt.Key.Key_Escape:
             self.controls.on_key(event)
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.send_note()
@@ -166,7 +166,8 @@ class Window(QWidget):
         self._answering = boxed(row(*self.answers.values(), stretch=(0, 4)))
         more = self._button(f"Judge {MORE} more\tE", session.extend, "answer")
         close = self._button("Close\tCtrl+Q", self.close, "answer")
-        self._ending = boxed(row(more, close, stretch=(0, 1)))
+        earlier = self._button("My answers\t↑", partial(session.browse, -1), "answer")
+        self._ending = boxed(row(more, earlier, close, stretch=(0, 1, 2)))
         watching = column(self.stage, self._answering, self._ending, stretch=(0,))
         middle = row(watching, self.sidebar, self.page, stretch=(0,))
         layout = column(header, self._bars, middle, self.status, stretch=(2,))
@@ -176,7 +177,6 @@ class Window(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.setStyleSheet(STYLE)
         self.setWindowTitle("hpl")
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.resize(*SIZE)
 
     def _button(self, text: str, act: Callable[[], object], style: str = "") -> Button:

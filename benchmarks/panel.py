@@ -1,0 +1,216 @@
+"""Measure the panel from outside, on an X server with no GPU. Needs Xvfb and xdotool.
+
+    python benchmarks/panel.py [--judgments 30] [--pictures docs/images] [TASK ...]
+
+Each study is a plain `hpl launch`. An oracle chooses the key, xdotool presses it, and a pair counts
+as shown when the screen's pixels say so.
+"""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+import numpy as np
+import pybullet_data
+from PIL import Image
+from PyQt5.QtCore import QEventLoop, QTimer
+from PyQt5.QtGui import QColor
+from PyQt5.QtWidgets import QApplication
+
+from hpl_ros import Task
+from hpl_ros.panel.application import make_application
+from hpl_ros.panel.scene import Scene
+from hpl_ros.panel.session import Session
+from hpl_ros.panel.theme import SIDES
+from hpl_ros.panel.window import SIZE, Window
+from hpl_ros.study.archive import Archive
+from hpl_ros.study.journal import Journal
+from hpl_ros.study.records import PairRecord, Progress, Side
+from hpl_ros.study.settings import Settings
+from hpl_ros.study.tune import make_oracle
+from hpl_ros.threads import use_one_thread
+
+HPL = [sys.executable, "-m", "hpl_ros"]
+WATCH = 3.0
+PATIENCE = 120
+KEYS = {"a": "Left", "b": "Right", "tie": "t", "both_bad": "n", "skip": "s"}
+# Left, top, width and height of the first plot, whose curves change with the pair and only then.
+PLOT = (60, 490, 280, 100)
+FILM_RATE, FILM_WIDTH = 10, 880
+
+
+@contextmanager
+def x_server():
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-dpi", "96"]
+    with subprocess.Popen([*command, "-screen", "0", "1366x768x24"], stdout=subprocess.PIPE) as x:
+        os.environ.update(DISPLAY=f":{int(x.stdout.readline())}", QT_QPA_PLATFORM="xcb")
+        try:
+            yield
+        finally:
+            x.terminate()
+
+
+def screen(area=(0, 0, *SIZE)):
+    image = QApplication.primaryScreen().grabWindow(0, *area).toImage()
+    data = np.frombuffer(image.bits().asstring(image.sizeInBytes()), np.uint8)
+    return data.reshape(image.height(), -1, 4)[..., 2::-1]
+
+
+def curves():
+    plot = screen(PLOT).astype(int)
+    return np.array([np.abs(plot - QColor(side).getRgb()[:3]).max(axis=2) < 50 for side in SIDES])
+
+
+def wait_for_new_curves(old):
+    deadline = time.monotonic() + PATIENCE
+    # The cursor hides a column or two of the old curves; a new pair changes most of them.
+    while (curves() & ~old).any(axis=(0, 1)).sum() < 20:
+        if time.monotonic() > deadline:
+            raise click.ClickException("No new pair came.")
+        time.sleep(0.005)
+
+
+def press(key):
+    subprocess.run(["xdotool", "key", "--delay", "0", key], check=True)
+
+
+def frame_rate(task):
+    """Return the frames a second of a playing window, and the CPU milliseconds of one frame."""
+    session = Session("operator", lambda record: "")
+    window, frames = Window(session, "/hpl"), []
+    window.set_scene(Scene(task.record()))
+    lists = {"answers": [], "questions": [], "handled": []}
+    session.on_progress(
+        Progress(proposer="", since=0, state="judging", pair="1", status={}, **lists)
+    )
+    side = Side(performance="")
+    runs = [task.perform(task.start_gains, seed) for seed in (0, 1)]
+    session.on_pair((PairRecord(id="1", study="", number=1, a=side, b=side), *runs))
+    window.stage.views[1].painted.connect(
+        lambda: frames.append((time.monotonic(), time.process_time()))
+    )
+    window.show()
+    loop = QEventLoop()
+    QTimer.singleShot(4000, loop.quit)
+    loop.exec()
+    window.stage.playback.play(False)
+    window.close()
+    QApplication.processEvents()
+    wall, cpu = np.diff(frames[10:], axis=0).mean(axis=0)
+    return 1 / wall, 1000 * cpu
+
+
+def open_pair(folder):
+    """Return the open pair's number and performances, or None if the study has finished."""
+    deadline = time.monotonic() + PATIENCE
+    while time.monotonic() < deadline:
+        with Journal(folder) as journal:
+            archive = Archive(journal)
+            if archive.history.result:
+                return None
+            if pair := archive.history.open.pair:
+                return pair.number, *archive.performances(pair)
+        time.sleep(0.1)
+    raise click.ClickException("The study has stalled.")
+
+
+def study(task, folder, judgments, watch):
+    """Judge a whole study. Return the seconds to the first pair, and from each key to the next."""
+    oracle = make_oracle(Task.load(task), Settings(oracle="gentle", seed=1))
+    settings = [f"study:={folder}", f"judgments:={judgments}", "seed:=1", "operator:=operator"]
+    command = [*HPL, "launch", task, *settings, f"namespace:=/bench_{os.getpid()}"]
+    subprocess.run(["xdotool", "mousemove", "600", "20"], check=True)
+    waits, old, pressed = [], curves(), time.monotonic()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as launch:
+        try:
+            for number in range(1, judgments + 1):
+                wait_for_new_curves(old)
+                shown = time.monotonic()
+                waits.append(shown - pressed)
+                pair = open_pair(folder)
+                if not pair or pair[0] != number:
+                    raise click.ClickException(f"The key for pair {number - 1} was not taken.")
+                answer = oracle.judge(*pair)
+                watch(number, shown + WATCH)
+                old, pressed = curves(), time.monotonic()
+                press(KEYS[answer])
+            wait_for_new_curves(old)
+            if open_pair(folder):
+                raise click.ClickException("The study did not finish.")
+            watch(0, time.monotonic() + WATCH)
+            press("ctrl+q")
+            if launch.wait(PATIENCE):
+                raise click.ClickException("Closing the window ended in an error.")
+        finally:
+            launch.terminate()
+    return waits[0], waits[1:]
+
+
+def just_watch(number, until):
+    time.sleep(max(until - time.monotonic(), 0))
+
+
+class Photographer:
+    """Watches as well, and keeps a picture of one pair, of the end, and perhaps a film."""
+
+    def __init__(self, stem, pictured, filmed):
+        self._stem, self._pictured, self._filmed, self._film = stem, pictured, filmed, []
+
+    def __call__(self, number, until):
+        while number in self._filmed and (now := time.monotonic()) < until + 1:
+            self._film.append(screen())
+            time.sleep(max(now + 1 / FILM_RATE - time.monotonic(), 0))
+        just_watch(number, until + 0.2 * (number == self._pictured))
+        if number in (0, self._pictured):
+            Image.fromarray(screen()).save(f"{self._stem}{'' if number else '-finished'}.png")
+        if not number and self._film:
+            size = FILM_WIDTH, FILM_WIDTH * SIZE[1] // SIZE[0]
+            frames = [Image.fromarray(frame).resize(size, Image.LANCZOS) for frame in self._film]
+            # One palette, so that only what moves is stored again.
+            palette = frames[-1].quantize(96, method=Image.MAXCOVERAGE, kmeans=3)
+            first, *rest = (frame.quantize(palette=palette, dither=0) for frame in frames)
+            options = {"append_images": rest, "duration": 1000 // FILM_RATE, "loop": 0}
+            first.save(f"{self._stem}.gif", save_all=True, **options)
+
+
+@click.command(help=__doc__)
+@click.argument("tasks", nargs=-1)
+@click.option("--judgments", default=30)
+@click.option("--pictures", type=click.Path(file_okay=False, exists=True, path_type=Path))
+def main(tasks, judgments, pictures):
+    use_one_thread()
+    tasks = tasks or ("pendulum", "arm")
+    print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
+    with x_server(), TemporaryDirectory() as scratch:
+        application = make_application()
+        iiwa = f"{scratch}/iiwa.yaml"
+        urdf = f"{pybullet_data.getDataPath()}/kuka_iiwa/model.urdf"
+        subprocess.run([*HPL, "init", urdf, "--output", iiwa], check=True, capture_output=True)
+        for task in map(Task.load, (*tasks, iiwa)):
+            rate, cpu = frame_rate(task)
+            print(f"{task.name}: {rate:.1f} frames a second; {cpu:.1f} ms of CPU a frame")
+        for task in tasks:
+            name, watch, middle = Path(task).stem, just_watch, judgments // 2
+            if pictures and name == "pendulum":
+                watch = Photographer(pictures / "panel", middle, (middle + 1, middle + 2))
+            elif pictures:
+                watch = Photographer(pictures / f"panel-{name}", middle, ())
+            first, waits = study(task, Path(scratch, name), judgments, watch)
+            print(
+                f"{name}: first pair after {first:.2f} s; key to next pair, median "
+                f"{np.median(waits):.3f} s, longest {max(waits):.3f} s, "
+                f"{np.sum(np.array(waits) <= 0.15)} of {len(waits)} within 0.15 s; "
+                f"load {os.getloadavg()[0]:.1f}\n  " + " ".join(f"{wait:.2f}" for wait in waits),
+                flush=True,
+            )
+        # Qt ends the process if its X server goes first.
+        del application
+
+
+if __name__ == "__main__":
+    main()

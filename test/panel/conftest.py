@@ -1,0 +1,98 @@
+import pytest
+
+from hpl_ros.errors import InvalidInput
+from hpl_ros.files import shipped
+from hpl_ros.panel.scene import Scene
+from hpl_ros.panel.session import Session
+from hpl_ros.panel.window import Window
+from hpl_ros.study.desk import Desk
+from hpl_ros.study.opening import open_study, resolve
+from hpl_ros.study.tune import pairs
+
+SPRING = """
+robot: {a: [[0, 1], [-1, 0]], b: [[0], [1]], joints: ["<b>mass"], rate: 25}
+manoeuvre: {duration: 2, moves: [{at: 0.2, to: 0.5}], pushes: [{at: 1, effort: 1}]}
+gains: {tolerances: {position: 0.2, effort: 2}, delay_margin: 0}
+"""
+
+
+class Office:
+    """A real study and its desk, with a list for a network and a clock that is moved by hand."""
+
+    def __init__(self, study):
+        self.study, self.desk = study, Desk(study)
+        self.now, self.sessions, self.post, self._sent = 0.0, [], [], 0
+
+    def join(self, operator):
+        self.sessions.append(Session(operator, self._send, lambda: self.now))
+        self.deliver()
+        return self.sessions[-1]
+
+    def deliver(self):
+        """Let the study take all that was sent, and tell every session where it stands."""
+        while True:
+            review = self._take(self.post.pop(0)) if self.post else None
+            pair = None if self.desk.paused else next(pairs(self.study), None)
+            for session in self.sessions:
+                if review:
+                    session.on_review(review)
+                if pair:
+                    session.on_pair(self.desk.display(pair))
+                session.on_progress(self.desk.progress())
+            if not self.post:
+                return
+
+    def watch(self, session):
+        session.on_painted()
+        self.now += 1
+
+    def answer(self, session, *answers):
+        for answer in answers:
+            self.watch(session)
+            session.answer(answer)
+            self.deliver()
+
+    @property
+    def judgments(self):
+        return [(j.pair.number, j.operator, j.meant) for j in self.study.history.judgments]
+
+    def _send(self, record):
+        self._sent += 1
+        self.post.append(record.copy(update={"id": str(self._sent)}))
+        return str(self._sent)
+
+    def _take(self, record):
+        # The desk limits the rate of edits by the real clock, which these tests outrun.
+        self.desk._edits.clear()
+        try:
+            return self.desk.take(record)
+        except InvalidInput as error:
+            pytest.fail(f"The study refused {record}: {error}")
+
+
+@pytest.fixture
+def robot():
+    """Tests that need the pendulum override this."""
+    return "spring"
+
+
+@pytest.fixture
+def office(tmp_path, robot):
+    pendulum = (shipped("config") / "pendulum.yaml").read_text()
+    pendulum = pendulum.replace("../urdf", str(shipped("urdf"))).replace("rate: 240", "rate: 60")
+    task = tmp_path / "task.yaml"
+    task.write_text(SPRING if robot == "spring" else pendulum)
+    given = {"task": str(task), "learner": "gaussian", "study": str(tmp_path / "<b>study")}
+    with open_study(*resolve(given | {"judgments": 8})) as study:
+        yield Office(study)
+
+
+@pytest.fixture
+def window(qtbot, office):
+    window = Window(office.join("<b>ada"), "/hpl")
+    qtbot.addWidget(window)
+    window.set_scene(Scene(office.study.task.record()))
+    window.show()
+    window.refresh()
+    window.stage.playback.play(False)
+    return window

@@ -1,0 +1,240 @@
+"""The real window, under real key and mouse events."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PyQt5.QtCore import QEvent, QPoint, Qt
+from PyQt5.QtGui import QColor, QKeyEvent, QMouseEvent
+from PyQt5.QtWidgets import QApplication, QLabel
+
+from hpl_ros import Performance
+from hpl_ros.panel.theme import SIDES
+
+pendulum = pytest.mark.parametrize("robot", ["pendulum"])
+
+
+@pytest.fixture
+def press(qtbot, window, office):
+    """Watch for a second and press a key, for each key."""
+
+    def press_(*keys, modifier=Qt.NoModifier):
+        for key in keys:
+            window.grab()
+            office.now += 1
+            qtbot.keyClick(window.focusWidget() or window, key, modifier)
+            office.deliver()
+            window.refresh()
+
+    return press_
+
+
+def pixels(widget):
+    image = widget.grab().toImage()
+    data = image.bits().asstring(image.sizeInBytes())
+    return np.frombuffer(data, np.uint8).reshape(image.height(), -1, 4)[..., 2::-1].astype(int)
+
+
+def count_of(colour, widget):
+    """Count a colour's pixels below the name badge."""
+    return (np.abs(pixels(widget)[48:] - QColor(colour).getRgb()[:3]).max(axis=2) < 25).sum()
+
+
+def tell(window, **changes):
+    window.session.on_progress(window.session.progress.copy(update=changes))
+    window.refresh()
+
+
+def test_each_key_gives_its_answer(press, office):
+    press("a", Qt.Key_Right, "t", "n", "s", Qt.Key_Left, "B")
+    assert [answer for *_, answer in office.judgments] == [
+        *("a", "b", "tie", "both_bad", "skip", "a", "b")
+    ]
+
+
+def test_a_repeating_key_and_a_chord_answer_nothing(window, press, office):
+    press(Qt.Key_Left, modifier=Qt.ShiftModifier)
+    press("a", modifier=Qt.ControlModifier)
+    press("a", modifier=Qt.AltModifier)
+    office.now += 1
+    QApplication.sendEvent(window, QKeyEvent(QEvent.KeyPress, Qt.Key_A, Qt.NoModifier, "a", True))
+    assert window.session.can_answer
+    assert not office.post and not office.judgments
+
+
+def test_no_key_or_pad_button_does_two_things_and_the_robots_keys_are_free(window):
+    keys = [key for action in window.controls.actions for key in action.keys.split()]
+    bound = keys + [f"pad {action.pad}" for action in window.controls.actions if action.pad]
+    assert len(bound) == len(set(bound))
+    assert not {"Esc", "R", "X"} & set(keys)
+
+
+def test_a_held_pad_button_answers_once_and_the_shoulder_changes_its_meaning(window, office):
+    def hold(*down):
+        for _ in range(3):
+            office.watch(window.session)
+            window.controls.on_joy([int(i in down) for i in range(21)], [0.0] * 6)
+            office.deliver()
+
+    # The indices of game_controller_node: 1 is B, 3 is Y and 9 is the left shoulder.
+    hold(1)
+    hold(9, 3)
+    assert office.judgments == [(1, "<b>ada", "b")]
+    assert window.session.reviewing == "best"
+
+
+def test_typing_a_note_answers_nothing_and_markup_stays_text(window, press, office):
+    press("w", *"<b>a", Qt.Key_Up, Qt.Key_Return)
+    assert [note["text"] for note in office.study.history.notes] == ["<b>a"]
+    assert not office.judgments
+    assert window.status.text() == "Noted: <b>a"
+    own = [label for label in window.findChildren(QLabel) if label.text()]
+    assert {label.textFormat() for label in own} == {Qt.PlainText}
+
+
+def test_gains_are_hidden_until_asked_for_and_again_for_the_next_pair(window, press, office):
+    assert not window.page.isVisible()
+    press("g")
+    gain = office.study.pair.a.controller["gains"][0][0]
+    assert window.page.isVisible()
+    assert {f"{gain:.3g}", "<b>mass"} <= set(window.page.toPlainText().split())
+    press("a")
+    assert not window.page.isVisible()
+
+
+def test_the_finished_view_has_the_gains_the_verdict_and_the_folder(window, press, office):
+    press(*"abababab")
+    result, text = office.study.result, window.page.toPlainText()
+    assert window.title.text() == "Finished"
+    assert not window.answers["a"].isVisible()
+    for part in (f"{result['gains'][0][0]:.3g}", result["verdict"], "/<b>study"):
+        assert part in text
+    press("e")
+    assert window.answers["a"].isVisible()
+
+
+def test_clicking_an_old_answer_shows_its_pair(qtbot, window, press, office):
+    press("a", "b")
+    history = window.sidebar.history
+    where = history.visualItemRect(history.item(1)).center()
+    qtbot.mouseClick(history.viewport(), Qt.LeftButton, pos=where)
+    office.deliver()
+    window.refresh()
+    assert window.stage.display[0].number == 1
+
+
+@pytest.mark.parametrize(("key", "action"), [("y", "swapped"), ("i", "not_swapped")])
+def test_only_the_operator_in_question_is_asked_about_a_swap(qtbot, window, office, key, action):
+    tell(window, questions=["bob"])
+    qtbot.keyClick(window, key)
+    assert not window.question.isVisible() and not office.post
+    tell(window, questions=["<b>ada"])
+    assert window.question.isVisible()
+    qtbot.keyClick(window, key)
+    assert [record.action for record in office.post] == [action]
+
+
+def test_the_outlook_is_put_into_words(window, press):
+    press("a")
+    tell(window, gained=np.log(2), remaining=0.04, enough=True, cares=["calm", "speed"])
+    said = " ".join(x.text() for x in window.sidebar.findChildren(QLabel) if x.isVisible())
+    for part in ("50% less", "calm, speed", "4% of", "You can finish"):
+        assert part in said
+
+
+def test_closing_with_an_undelivered_answer_warns_once(qtbot, window, office):
+    office.watch(window.session)
+    qtbot.keyClick(window, "a")
+    office.now += 10
+    assert not window.close()
+    assert window.close()
+
+
+@pytest.mark.parametrize("robot", ["spring", "pendulum"])
+def test_each_side_has_its_own_colour_and_the_overlay_has_both(window, press):
+    window.stage.playback.scrub(1.8)
+    left, right = window.stage.views
+    seen = [[count_of(colour, view) > 20 for colour in SIDES] for view in (left, right)]
+    assert seen[0][0] and seen[1] == [False, True]
+    press("o")
+    assert not right.isVisible()
+    assert min(count_of(colour, left) for colour in SIDES) > 20
+
+
+@pendulum
+def test_dragging_one_view_turns_the_other(qtbot, window):
+    left, right = window.stage.views
+    before = pixels(right)
+    qtbot.mousePress(left, Qt.LeftButton, pos=QPoint(100, 100))
+    drag = QMouseEvent(
+        QEvent.MouseMove, QPoint(180, 100), Qt.NoButton, Qt.LeftButton, Qt.NoModifier
+    )
+    QApplication.sendEvent(left, drag)
+    qtbot.mouseRelease(left, Qt.LeftButton, pos=QPoint(180, 100))
+    assert (pixels(right) != before).any()
+    qtbot.keyClick(window, "0")
+    assert (pixels(right) == before).all()
+
+
+@pendulum
+def test_magnifying_is_labelled_and_leaves_the_plots_true(window, press):
+    run, stage = window.stage.display[1], window.stage
+    press("m", "m")
+    stage.playback.scrub(3.55)
+    assert stage.views[0].captions() == ["Error magnified 10 times", "Push: 0.78 N"]
+    drawn = stage.shot.takes[0].pose - run.reference[:, :4]
+    assert drawn == pytest.approx(10 * run.error[:, :4])
+    assert stage.plots[1].signal.title == "pole_x error (rad)"
+    assert stage.plots[1].curves[0].yData == pytest.approx(run.error[:, 2])
+
+
+@pytest.mark.parametrize("robot", ["spring", "pendulum"])
+@pytest.mark.parametrize("samples", [1, 26])
+def test_an_aborted_performance_says_so_even_if_it_blew_up(window, samples):
+    pair, a, b = window.stage.display
+    table = a.table()[:samples]
+    table[-1, 1:3] = np.nan, np.inf
+    fallen = Performance.from_table(table, a.state.shape[1], "it fell")
+    window.stage.present((pair, fallen, b))
+    window.stage.playback.scrub(1.9)
+    window.grab()
+    assert window.stage.views[0].captions() == [f"A was aborted at {table[-1, 0]:.1f} s: it fell"]
+    assert window.stage.views[1].captions() == []
+
+
+def test_a_pair_of_another_robot_is_neither_drawn_nor_answered(window, office):
+    pair, a, b = window.session.shown
+    window.session = session = office.join("bob")
+    session._held = None
+    session.on_pair((pair, replace(a, effort=np.zeros((len(a.time), 3))), b))
+    window.refresh()
+    window.grab()
+    office.now += 2
+    assert window.stage.display is None
+    assert not session.can_answer
+
+
+@pendulum
+def test_a_live_state_is_drawn_on_its_side_alone(window):
+    stage, run = window.stage, window.stage.display[1]
+    before = [pixels(view) for view in stage.views]
+    stage.show_live(1, Performance.from_table(run.table()[:200], 8, None))
+    changed = [(pixels(view) != old).any() for view, old in zip(stage.views, before, strict=True)]
+    assert changed == [False, True]
+
+
+def test_playback_loops(qtbot, window):
+    times, playback = [], window.stage.playback
+    playback.seek(playback.duration)
+    playback.moved.connect(times.append)
+    playback.play(True)
+    qtbot.waitUntil(lambda: 0 in times, timeout=30_000)
+    assert max(times) <= playback.duration
+
+
+@pendulum
+def test_it_fits_a_small_laptop_with_everything_open(window, press):
+    press("a", "h", "w")
+    tell(window, questions=["<b>ada"], gained=1.0, remaining=0.1, enough=True)
+    window.grab()
+    assert window.width() <= 1366 and window.height() <= 700
