@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from botorch.acquisition.analytic import PosteriorMean
 from botorch.acquisition.preference import AnalyticExpectedUtilityOfBestOption
-from botorch.exceptions import ModelFittingError
+from botorch.exceptions import ModelFittingError, OptimizationWarning
 from botorch.fit import fit_gpytorch_mll
 from botorch.models.pairwise_gp import PairwiseGP, PairwiseLaplaceMarginalLogLikelihood
 from botorch.models.transforms.input import Normalize
@@ -20,6 +20,7 @@ torch.set_num_threads(1)
 # Checks of arguments change no result, and take time.
 torch.distributions.Distribution.set_default_validate_args(False)
 warnings.filterwarnings("ignore", module="botorch|gpytorch|linear_operator")
+warnings.filterwarnings("ignore", category=OptimizationWarning)
 
 
 class Eubo(load_plugin(f"{Path(__file__).with_name('peer.py')}:Peer")):
