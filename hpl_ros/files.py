@@ -2,12 +2,14 @@
 
 import csv
 from io import StringIO
+from itertools import chain
 from math import isfinite, nan
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import CollectionNode, MappingNode, Node
 
 from hpl_ros.errors import InvalidInput
 from hpl_ros.schema import MOST_VALUES
@@ -32,10 +34,15 @@ def read_yaml(path: Path) -> Any:
     """Return a file's plain data, as YAML 1.2: `1e-3` is a number, and a repeated key an error."""
     content = read_bytes(path)
     try:
-        return YAML(typ="safe", pure=True).load(content)
+        yaml = YAML(typ="safe", pure=True)
+        document = yaml.compose(content)
+        _limit_aliases(document, path)
+        return document and yaml.constructor.construct_document(document)
+    except InvalidInput:
+        raise
     except RecursionError:
         raise InvalidInput(f"{path} is nested too deeply.") from None
-    except (YAMLError, ValueError, TypeError) as error:
+    except (YAMLError, ValueError, TypeError, LookupError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f", line {mark.line + 1}" if mark else ""
         problem = getattr(error, "problem", None) or " ".join(str(error).split())
@@ -43,6 +50,20 @@ def read_yaml(path: Path) -> Any:
             f"{path}{where}: {problem}. Save it as UTF-8, indent with spaces rather than tabs, "
             "and give each key once."
         ) from None
+
+
+def _limit_aliases(document: Node | None, path: Path) -> None:
+    """Merge keys (<<) multiply while the data is being built, before any schema could count it."""
+    pending, count = [document], 0
+    while pending:
+        node = pending.pop()
+        if isinstance(node, CollectionNode):
+            count += len(node.value)
+            pending += chain(*node.value) if isinstance(node, MappingNode) else node.value
+        if count > MOST_VALUES:
+            raise InvalidInput(
+                f"{path} has more than {MOST_VALUES:,} values, counting what aliases repeat."
+            )
 
 
 def read_table(path: Path, header: bool = False) -> tuple[list[str], list[list[float]]]:

@@ -14,13 +14,14 @@ class VelocityFilter:
         self._idle = not body.sensors.differenced and body.sensors.uptake == 1
         self._last: Matrix | None = None
 
-    def __call__(self, measured: Matrix) -> Matrix:
+    def __call__(self, measured: Matrix, elapsed: float | None = None) -> Matrix:
+        """`elapsed` is the time since the last measurement, if that was not one period ago."""
         if self._idle:
             return measured
         last = measured if self._last is None else self._last
         position, velocity = measured[: self._joints], measured[self._joints :]
         if self._sensors.differenced:
-            velocity = (position - last[: self._joints]) / self._dt
+            velocity = (position - last[: self._joints]) / (elapsed or self._dt)
         smooth = last[self._joints :]
         self._last = np.concatenate([position, smooth + self._sensors.uptake * (velocity - smooth)])
         return self._last

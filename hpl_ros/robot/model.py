@@ -77,6 +77,8 @@ class LinearSystem:
 
         states, inputs = b.shape
         held = expm(dt * np.block([[a, b], [np.zeros((inputs, states + inputs))]]))
+        if not np.isfinite(held).all():
+            raise OverflowError
         self.discrete = LinearModel(held[:states, :states], held[:states, states:])
         self._a, self._inverse = a, np.linalg.pinv(b)
 

@@ -25,7 +25,7 @@ def find_package(package: str, near: Path) -> Path | None:
 
 def expand_xacro(path: Path, arguments: dict[str, str]) -> bytes:
     """Return the URDF. Macros can loop and multiply, so they run in a process that has limits."""
-    command = [sys.executable, "-m", __name__, str(path), json.dumps(arguments)]
+    command = [sys.executable, "-m", __name__, str(path), json.dumps(arguments), str(XACRO_SECONDS)]
     done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, check=False)
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip().splitlines()
@@ -37,7 +37,7 @@ def expand_xacro(path: Path, arguments: dict[str, str]) -> bytes:
     return done.stdout
 
 
-def _expand(path: Path, arguments: dict[str, str]) -> None:
+def _expand(path: Path, arguments: dict[str, str], seconds: int) -> None:
     import xacro
     from xacro import substitution_args
 
@@ -49,7 +49,7 @@ def _expand(path: Path, arguments: dict[str, str]) -> None:
 
     # xacro's own $(find) needs ROS, and a package that has been built.
     substitution_args._eval_find = find
-    resource.setrlimit(resource.RLIMIT_CPU, (XACRO_SECONDS, XACRO_SECONDS))
+    resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
     resource.setrlimit(resource.RLIMIT_DATA, (XACRO_BYTES, XACRO_BYTES))
     try:
         urdf = xacro.process_file(str(path), mappings=arguments).toxml(encoding="utf-8")
@@ -59,4 +59,4 @@ def _expand(path: Path, arguments: dict[str, str]) -> None:
 
 
 if __name__ == "__main__":
-    _expand(Path(sys.argv[1]), json.loads(sys.argv[2]))
+    _expand(Path(sys.argv[1]), json.loads(sys.argv[2]), int(sys.argv[3]))

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from hpl_ros.arrays import Array, Matrix
 from hpl_ros.errors import InvalidInput, choices
-from hpl_ros.schema import Field, Schema, root_validator
+from hpl_ros.robot.live.spec import HardwareSpec
+from hpl_ros.schema import Field, Schema, root_validator, validator
 
 # One number for all, or one by name for some.
 PerJoint: TypeAlias = float | dict[str, float]
@@ -18,12 +19,37 @@ Table: TypeAlias = Rows | str
 SpaceName = Literal["qr", "k", "pd", "motion"]
 
 LONGEST_MANOEUVRE = 600
+LARGEST_NUMBER = 1e12
 MOST_STATES = 400
 MOST_KNOBS = 200
 MOST_SAMPLES = 20_000_000
 
 
-class PayloadSpec(Schema):
+class Section(Schema):
+    """Checks the numbers within lists and mappings, where pydantic takes true or 'nan' for one."""
+
+    @validator("*", pre=True)
+    def _before(cls, value: Any, field: Any) -> Any:
+        if not isinstance(field.type_, type(Schema)):
+            _check_numbers(value)
+        return value
+
+    @validator("*")
+    def _after(cls, value: Any, field: Any) -> Any:
+        return cls._before(value, field)
+
+
+def _check_numbers(value: Any) -> None:
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_numbers(item)
+    elif isinstance(value, bool):
+        raise ValueError("this is not a yes-or-no value; quote it if it is text")
+    elif isinstance(value, int | float) and not abs(value) <= LARGEST_NUMBER:
+        raise ValueError(f"use finite numbers, no larger than {LARGEST_NUMBER:g}")
+
+
+class PayloadSpec(Section):
     """A small mass, fixed at a point of a link's frame."""
 
     link: str
@@ -31,7 +57,7 @@ class PayloadSpec(Schema):
     at: tuple[float, float, float] = (0, 0, 0)
 
 
-class RobotSpec(Schema):
+class RobotSpec(Section):
     """A URDF, or the matrices of dx/dt = A x + B u."""
 
     urdf: str | None = None
@@ -56,7 +82,7 @@ class RobotSpec(Schema):
         return values
 
 
-class LimitsSpec(Schema):
+class LimitsSpec(Section):
     """Overrides of the URDF's limits."""
 
     effort: PerJoint = Field(default_factory=dict)
@@ -64,7 +90,7 @@ class LimitsSpec(Schema):
     position: dict[str, tuple[float, float]] = Field(default_factory=dict)
 
 
-class DriveSpec(Schema):
+class DriveSpec(Section):
     """What lies between a command and the joint."""
 
     gain: PerJoint = 1.0
@@ -75,7 +101,7 @@ class DriveSpec(Schema):
     delay: float = Field(default=0, ge=0, le=0.25)
 
 
-class SensorsSpec(Schema):
+class SensorsSpec(Section):
     """What lies between the joint and the controller."""
 
     position_noise: PerJoint = 0.0
@@ -85,14 +111,14 @@ class SensorsSpec(Schema):
     velocity_filter: float | None = Field(default=None, gt=0)
 
 
-class SimulationSpec(Schema):
+class SimulationSpec(Section):
     """How the simulated robot differs from the model, unknown to any learner."""
 
     mass_scale: float = Field(default=1, ge=0.1, le=10)
     payload: PayloadSpec | None = None
 
 
-class MoveSpec(Schema):
+class MoveSpec(Section):
     """A change of target: a step, or a smooth move if it takes time."""
 
     at: float = Field(ge=0)
@@ -100,14 +126,14 @@ class MoveSpec(Schema):
     over: float = Field(default=0, ge=0)
 
 
-class WaypointSpec(Schema):
+class WaypointSpec(Section):
     """A pose to pass through, without stopping."""
 
     at: float = Field(gt=0, le=LONGEST_MANOEUVRE)
     to: PerJoint
 
 
-class RecordingSpec(Schema):
+class RecordingSpec(Section):
     """Times and positions to follow. Loading a task turns its `file` into `columns` and `rows`."""
 
     file: str | None = None
@@ -123,7 +149,7 @@ class RecordingSpec(Schema):
         return values
 
 
-class PushSpec(Schema):
+class PushSpec(Section):
     """A disturbance: a force on a link, or steady or random efforts on joints."""
 
     at: float = Field(ge=0)
@@ -141,7 +167,7 @@ class PushSpec(Schema):
         return values
 
 
-class ManoeuvreSpec(Schema):
+class ManoeuvreSpec(Section):
     """What every candidate is asked to do."""
 
     duration: float = Field(gt=0, le=LONGEST_MANOEUVRE)
@@ -159,7 +185,7 @@ class ManoeuvreSpec(Schema):
         return values
 
 
-class ToleranceSpec(Schema):
+class ToleranceSpec(Section):
     """Bryson's rule: each weight of Q and R is one over the square of what is tolerable."""
 
     position: PerJoint
@@ -167,14 +193,14 @@ class ToleranceSpec(Schema):
     effort: PerJoint
 
 
-class PdSpec(Schema):
+class PdSpec(Section):
     """Per-joint gains."""
 
     p: PerJoint
     d: PerJoint
 
 
-class KnobSpec(Schema):
+class KnobSpec(Section):
     """One number for the learner to turn: the entries that it ties together, and how far."""
 
     name: str
@@ -182,7 +208,7 @@ class KnobSpec(Schema):
     range: tuple[float, float] | None = None
 
 
-class KnobsSpec(Schema):
+class KnobsSpec(Section):
     """Each space's knobs. Where there are none, every entry is one."""
 
     qr: list[KnobSpec] = Field(default_factory=list, max_items=MOST_KNOBS)
@@ -191,7 +217,7 @@ class KnobsSpec(Schema):
     motion: list[KnobSpec] = Field(default_factory=list, max_items=MOST_KNOBS)
 
 
-class GainsSpec(Schema):
+class GainsSpec(Section):
     """Where the search starts, and where it may go."""
 
     space: SpaceName = "qr"
@@ -210,7 +236,7 @@ class GainsSpec(Schema):
         return values
 
 
-class TaskSpec(Schema):
+class TaskSpec(Section):
     """A robot, its limits, a manoeuvre and a gain space."""
 
     robot: RobotSpec
@@ -221,6 +247,7 @@ class TaskSpec(Schema):
     manoeuvre: ManoeuvreSpec
     closing_manoeuvre: ManoeuvreSpec | None = None
     gains: GainsSpec
+    hardware: HardwareSpec | None = None
 
 
 def indices(given: Sequence[str], names: Sequence[str], key: str) -> list[int]:

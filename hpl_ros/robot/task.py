@@ -66,8 +66,12 @@ class Task:
             return cls(path.stem, spec, urdf)
 
     def record(self) -> dict[str, Any]:
-        """Return plain data from which `from_record` rebuilds the task, with no other file."""
-        return {"name": self.name, "spec": self.spec.plain(), "urdf": self.urdf}
+        """Return plain data from which `from_record` rebuilds the task, with no other file.
+
+        It leaves out `hardware`, which may change within a study, and which no record may drive.
+        """
+        spec = {key: value for key, value in self.spec.plain().items() if key != "hardware"}
+        return {"name": self.name, "spec": spec, "urdf": self.urdf}
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Task":

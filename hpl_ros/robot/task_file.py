@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 from hpl_ros.errors import InvalidInput, choices
 from hpl_ros.files import read_table, read_yaml, shipped
 from hpl_ros.robot.rigid import rezeroed
@@ -51,9 +53,15 @@ def read_task(path: Path) -> tuple[TaskSpec, str | None]:
 
 @contextmanager
 def named(path: Path) -> Iterator[None]:
-    """Say which file a mistake is in."""
+    """Say which file a mistake is in. Arithmetic that overflows is one."""
     try:
-        yield
+        with np.errstate(all="raise", under="ignore"):
+            yield
+    except (ArithmeticError, np.linalg.LinAlgError):
+        raise InvalidInput(
+            f"{path}: some number is too large or too small to compute with. "
+            "Check that its units are SI, and that the rate is high enough for the plant."
+        ) from None
     except InvalidInput as error:
         raise InvalidInput(f"{path}: {error}") from None
 

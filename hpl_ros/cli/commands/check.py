@@ -10,6 +10,7 @@ from hpl_ros.errors import InvalidInput, UnstableGains
 
 if TYPE_CHECKING:
     from hpl_ros.robot.margins import Margins
+    from hpl_ros.study.settings import Settings
 
 SLOWEST_POLES = 16
 
@@ -21,6 +22,7 @@ def command(task: str, settings: tuple[str, ...]) -> None:
     """Verify a task and its model, and print the starting gains' poles and margins.
 
     TASK is a shipped task's name or a task file. space:= and robot:= choose what is checked.
+    With robot:=hardware it also listens to the robot and reads its controller, moving nothing.
     """
     import numpy as np
 
@@ -28,13 +30,13 @@ def command(task: str, settings: tuple[str, ...]) -> None:
     from hpl_ros.robot.margins import margins
     from hpl_ros.robot.review import cautions
     from hpl_ros.robot.spaces import make_space
-    from hpl_ros.robot.task import Task
+    from hpl_ros.study.live import load_task
     from hpl_ros.study.settings import Settings
 
     chosen = Settings.parse(given_settings(task, settings), "settings")
     if chosen.gains:
         raise InvalidInput("`hpl check` looks at a task's own starting gains. Remove gains:=.")
-    loaded = Task.load(task)
+    loaded = load_task(chosen)
     if is_plugin(chosen.robot):
         loaded = loaded.with_simulator(chosen.robot)
     body = loaded.body
@@ -66,6 +68,27 @@ def command(task: str, settings: tuple[str, ...]) -> None:
         f"The start finishes the manoeuvre. Its RMS position error is {simulated:.3g} in "
         f"simulation, and {predicted:.3g} on the linear model."
     )
+    if chosen.live:
+        _check_live(chosen, name)
+
+
+def _check_live(settings: "Settings", space: str) -> None:
+    from hpl_ros.nodes.graph import require_ros
+    from hpl_ros.study.live import load_rig
+
+    rig = load_rig(settings)
+    rig.require_space(space)
+    if rig.rehearsal:
+        click.echo("The hardware section is sound. Arming checks the simulated robot itself.")
+        return
+    require_ros()
+
+    from hpl_ros.nodes.hardware.remote import check_robot
+
+    findings = check_robot(rig, settings)
+    click.echo("".join(f"\n{finding.level}: {finding.text}" for finding in findings))
+    if any(finding.level == "error" for finding in findings):
+        raise InvalidInput("The robot cannot be armed until each error above is put right.")
 
 
 def _tables(found: "Margins") -> str:
