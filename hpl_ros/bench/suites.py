@@ -28,6 +28,8 @@ SUITES = {"tuning": 100_000, "reported": 200_000, "shipped": 0}
 LEAST_GAP = 0.2
 MOST_DRAWS = 12
 STRANGER_DRAWS = 64
+# The sections of a task file on which a problem depends.
+DECISIVE = {"robot", "limits", "drive", "sensors", "simulation", "manoeuvre", "gains"}
 
 
 def user_cache() -> Path:
@@ -168,7 +170,7 @@ def _nearest(space: Space, gains: Vector) -> Vector:
 
 def _digest(task: Task) -> str:
     """Return a short hash of what the task file sets, wherever it is kept."""
-    given = task.spec.dict(exclude_defaults=True, exclude={"closing_manoeuvre"})
+    given = task.spec.dict(exclude_defaults=True, include=DECISIVE)
     given["robot"].pop("urdf", None)
     return sha256(json.dumps(_filled(given), sort_keys=True).encode()).hexdigest()[:8]
 
