@@ -81,3 +81,12 @@ gains:
       - {name: lift d, entries: [d.shoulder_lift]}
       - {name: elbow d, entries: [d.elbow]}
       - {name: wrist d, entries: [d.forearm_roll, d.wrist_*]}
+
+# Enough for robot:=rehearsal. For a real robot, go through docs/hardware.md.
+hardware:
+  route: gains
+  gravity: robot
+  safe_action: hold
+  capture: 0.3
+  homing: {speed: 0.8}
+  rehearsal: {slack: 0.2}

@@ -40,3 +40,14 @@ gains:
     position: {cart_x: 0.5, cart_y: 0.5, pole_x: 0.2, pole_y: 0.2}
     velocity: 1
     effort: 5
+
+# Enough for robot:=rehearsal. For a real robot, go through docs/hardware.md.
+hardware:
+  route: effort
+  gravity: nobody
+  safe_action: zero
+  reset: manual
+  capture: {cart_x: 0.3, cart_y: 0.3, pole_x: 0.06, pole_y: 0.06}
+  homing: {speed: 0.4}
+  settle: {still: 0.02}
+  rehearsal: {slack: 0.2}

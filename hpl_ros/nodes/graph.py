@@ -13,6 +13,7 @@ from hpl_ros.errors import InvalidInput, MissingDependency, choices
 from hpl_ros.panel.display import require_display
 from hpl_ros.report.gains_file import gains_for
 from hpl_ros.robot.task import Task, find_task
+from hpl_ros.study.live import load_rig
 from hpl_ros.study.opening import resolve
 from hpl_ros.study.settings import Settings
 
@@ -31,11 +32,21 @@ def study_graph(given: Mapping[str, str]) -> list[Process]:
     settings = _for_playing(given) if given.get("gains") else resolve(given)[0]
     require_ros()
     claim_namespace(settings.namespace).close()
+    robot = _live_nodes(settings) if settings.live else ["performer"]
     if settings.gains:
-        return [process(name, settings) for name in ("player", "performer")]
+        return [process(name, settings) for name in ("player", *robot)]
     if settings.judge == "panel":
         require_display()
-    return [process(name, settings) for name in ("proposer", "performer", settings.judge)]
+    return [process(name, settings) for name in ("proposer", *robot, settings.judge)]
+
+
+def _live_nodes(settings: Settings) -> list[str]:
+    rig = load_rig(settings)
+    if settings.space and not settings.gains:
+        rig.require_space(settings.space)
+    names = ["performer", "watchdog"] + ["sim_robot"] * rig.rehearsal
+    names += ["camera"] * bool(rig.spec.camera and settings.study)
+    return [f"hardware.{name}" for name in names]
 
 
 def _for_playing(given: Mapping[str, str]) -> Settings:
@@ -66,7 +77,8 @@ def guest_graph(given: Mapping[str, str]) -> list[Process]:
 
 def process(name: str, settings: Settings) -> Process:
     command = [sys.executable, "-m", "hpl_ros.nodes.main", name, settings.json(by_alias=True)]
-    return Process(name, command, {} if settings.robot == "hardware" else _on_localhost())
+    environment = {} if settings.robot == "hardware" else _on_localhost()
+    return Process(name.rpartition(".")[2], command, environment)
 
 
 def require_ros() -> None:

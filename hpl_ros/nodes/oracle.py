@@ -4,15 +4,15 @@ from hpl_ros.nodes import topics
 from hpl_ros.nodes.judge_link import Displays, Outbox
 from hpl_ros.nodes.port import Port
 from hpl_ros.nodes.stop import Stop
-from hpl_ros.robot.task import Task
 from hpl_ros.study.desk import Display
+from hpl_ros.study.live import load_task
 from hpl_ros.study.records import JudgmentRecord
 from hpl_ros.study.settings import Settings
 from hpl_ros.study.tune import make_oracle
 
 
 def run(settings: Settings, stop: Stop) -> None:
-    oracle = make_oracle(Task.load(settings.task), settings)
+    oracle = make_oracle(load_task(settings), settings)
     with Port("oracle", settings.namespace) as port:
         outbox = Outbox(port)
 

@@ -5,36 +5,51 @@ from pathlib import Path
 from hpl_ros.errors import HplError
 from hpl_ros.nodes import topics
 from hpl_ros.nodes.graph import claim_namespace
+from hpl_ros.nodes.hardware.requester import LiveRequester
 from hpl_ros.nodes.port import Port
 from hpl_ros.nodes.requester import Requester
 from hpl_ros.nodes.stop import Stop
 from hpl_ros.performance import Performance
 from hpl_ros.report.gains_file import gains_for
+from hpl_ros.robot.live.reach import approach
 from hpl_ros.robot.metrics import metrics
-from hpl_ros.robot.task import Task
+from hpl_ros.robot.spaces import Controller
+from hpl_ros.study.live import load_task
 from hpl_ros.study.records import TaskRecord
 from hpl_ros.study.settings import Settings
 from hpl_ros.study.trial import Trial
 
 
 def run(settings: Settings, stop: Stop) -> None:
-    task = Task.load(settings.task)
+    task = load_task(settings)
     file, differences = gains_for(task, Path(str(settings.gains)))
     for difference in differences:
         print(f"warning: {difference}", flush=True)
     print(f"Playing {settings.gains} on robot:={settings.robot}.", flush=True)
+    steps = [file.controller]
+    if settings.live and task.spec.hardware:
+        steps = approach(Controller(task.start_gains), file.controller, task.spec.hardware.reach)
+        print(f"To stay within hardware.reach, that takes {len(steps)} performances.", flush=True)
     performed: list[Performance] = []
+
+    def take(_: Trial, performance: Performance) -> None:
+        del steps[: len(steps) if performance.aborted else 1]
+        performed.append(performance)
+
     with claim_namespace(settings.namespace), Port("player", settings.namespace) as port:
         port.sender(topics.TASK)(TaskRecord(task=task.record()))
-        requester = Requester(port, task, lambda _, performance: performed.append(performance))
-        requester.request(Trial(file.controller, settings.seed, role="gains"))
+        live = settings.live
+        requester = (
+            LiveRequester(port, task, take, settings) if live else Requester(port, task, take)
+        )
         # There is no time limit, since a live performer waits for a person to arm it.
-        while requester.waiting and not stop:
+        while steps and not stop:
+            requester.request(Trial(steps[0], settings.seed, role="gains"))
             port.spin_once()
-    if not performed:
+    if steps:
         print("Stopped before the performance had ended.", flush=True)
         return
-    (performance,) = performed
+    performance = performed[-1]
     if performance.aborted:
         raise HplError(f"Aborted after {performance.time[-1]:.3g} s: {performance.aborted}.")
     print(f"Completed the {performance.time[-1]:.3g} s manoeuvre within its limits.")

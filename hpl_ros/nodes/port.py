@@ -1,6 +1,7 @@
 """An rclpy node that speaks in values rather than messages."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 import rclpy
@@ -19,11 +20,13 @@ class Port:
         self.node = rclpy.create_node(name, namespace=namespace, start_parameter_services=False)
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
+        self.on_exit = ExitStack()
 
     def __enter__(self) -> "Port":
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.on_exit.close()
         self._executor.shutdown()
         self.node.destroy_node()
 
@@ -31,17 +34,26 @@ class Port:
         publisher = self.node.create_publisher(topic.codec.message, topic.name, topic.qos)
         return lambda value: publisher.publish(topic.codec.encode(value))
 
-    def listen(self, topic: Topic[T], handle: Callable[[T], object]) -> None:
-        """Call `handle` with each value. A message that it or the codec refuses is only logged."""
+    def listen(
+        self,
+        topic: Topic[T],
+        handle: Callable[[T], object],
+        refused: Callable[[], object] = lambda: None,
+    ) -> Any:
+        """Call `handle` with each value, and return the subscription.
+
+        If it or the codec refuses a message, `refused` is called, and a warning is logged.
+        """
 
         def receive(message: Any) -> None:
             try:
                 handle(topic.codec.decode(message))
             except InvalidInput as error:
+                refused()
                 warning = f"Ignored a message on {topic.name}: {error!s:.400}"
                 self.node.get_logger().warning(warning, throttle_duration_sec=1.0)
 
-        self.node.create_subscription(topic.codec.message, topic.name, receive, topic.qos)
+        return self.node.create_subscription(topic.codec.message, topic.name, receive, topic.qos)
 
     def every(self, seconds: float, act: Callable[[], object]) -> None:
         self.node.create_timer(seconds, act)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from hpl_ros.nodes import topics
 from hpl_ros.nodes.graph import claim_namespace, namespace_taken
+from hpl_ros.nodes.hardware.requester import LiveRequester
 from hpl_ros.nodes.messages import Samples
 from hpl_ros.nodes.port import Port
 from hpl_ros.nodes.requester import Requester
@@ -11,13 +12,14 @@ from hpl_ros.nodes.stop import Stop
 from hpl_ros.performance import Performance
 from hpl_ros.report.page import closing_report
 from hpl_ros.robot.spaces import make_space
-from hpl_ros.robot.task import Task
 from hpl_ros.study.desk import Desk, Display
+from hpl_ros.study.live import load_task
 from hpl_ros.study.loop import Study
 from hpl_ros.study.opening import open_study
 from hpl_ros.study.records import (
     Command,
     JudgmentRecord,
+    Live,
     PairRecord,
     Progress,
     TaskRecord,
@@ -34,7 +36,11 @@ TURNS_BETWEEN_STEPS = 5
 class Proposer:
     def __init__(self, port: Port, study: Study) -> None:
         self._study, self._desk = study, Desk(study)
-        self._requester = Requester(port, study.task, self._on_performance)
+        self._requester = (
+            LiveRequester(port, study.task, self._on_performance, study.settings, self._on_arming)
+            if study.settings.live
+            else Requester(port, study.task, self._on_performance)
+        )
         self._send_progress = port.sender(topics.PROGRESS)
         self._show = _displayer(port.sender(topics.PAIR), port.sender(topics.PAIR_SAMPLES))
         self._review = _displayer(port.sender(topics.REVIEW), port.sender(topics.REVIEW_SAMPLES))
@@ -61,16 +67,15 @@ class Proposer:
         trial = None if self._desk.paused else study.advance()
         if trial:
             self._requester.request(trial)
+        # Durable first, so that an answer to a pair can always be taken after a crash.
+        study.save()
         showing = study.pair.id if study.pair else None
         if showing != self._shown:
             self._shown, self._ahead = showing, None
             if study.pair:
-                # Durable first, so that an answer to it can always be taken after a crash.
-                study.journal.commit()
                 self._show(self._desk.display(study.pair))
                 if study.settings.judge == "panel" and not study.settings.live:
                     self._ahead = study.look_ahead()
-        study.save()
         self._progress = self._desk.progress()
         self._send_progress(self._progress)
 
@@ -85,6 +90,15 @@ class Proposer:
     def _on_performance(self, trial: Trial, performance: Performance) -> None:
         self._study.performed(trial, performance)
         self._changed |= self._study.pair is None
+
+    def _on_arming(self, live: Live) -> None:
+        study, self._changed = self._study, True
+        if live.phase == "disarmed":
+            study.write("robot", disarmed=live.arming, reason=live.reason)
+        elif hardware := study.task.spec.hardware:
+            study.write("robot", armed=live.arming, original=live.original, **hardware.plain())
+        # The performer changes no gain until this has returned.
+        study.journal.commit()
 
     def _on_record(self, record: JudgmentRecord | Command) -> None:
         self._changed, revision = True, self._study.history.revision
@@ -112,7 +126,7 @@ def _displayer(
 
 
 def run(settings: Settings, stop: Stop) -> None:
-    space = make_space(Task.load(settings.task), settings.space)
+    space = make_space(load_task(settings), settings.space)
     with (
         claim_namespace(settings.namespace),
         open_study(settings, space) as study,

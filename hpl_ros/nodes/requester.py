@@ -24,6 +24,7 @@ class Requester:
         self._send_gains = port.sender(topics.GAINS)
         self._send_request = port.sender(topics.REQUEST)
         self._open: tuple[str, Trial] | None = None
+        self._prefix = ""
         port.listen(topics.PERFORMANCE, self._on_performance)
 
     @property
@@ -34,7 +35,7 @@ class Requester:
         """Publish K and a request, in place of any other that is open."""
         if self._open and self._open[1].key == trial.key:
             return
-        self._open = uuid4().hex, trial
+        self._open = self._prefix + uuid4().hex, trial
         self._send_gains(trial.controller.gains)
         self._send_request(
             Request(

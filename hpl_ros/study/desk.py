@@ -5,9 +5,12 @@ from collections import deque
 from typing import Any
 from uuid import uuid4
 
+import numpy as np
+
 from hpl_ros.errors import InvalidInput
 from hpl_ros.performance import Performance
 from hpl_ros.study.history import Candidate, ShownPair
+from hpl_ros.study.live import alike
 from hpl_ros.study.loop import Study
 from hpl_ros.study.records import (
     BEST,
@@ -93,6 +96,7 @@ class Desk:
             b=_side(pair.b),
             closing_manoeuvre=pair.kind == "closing",
             simulated=pair.kind == "check" or not self.study.settings.live,
+            alike=self.study.settings.live and alike(self.study, pair),
         )
         return record, *self.study.performances(pair)
 
@@ -135,6 +139,12 @@ class Desk:
                 juror = study.jury.jurors.get(command.operator)
                 if juror and juror.in_question:
                     study.swap(command.operator, command.action == "swapped", command.id)
+            case "repeat" | "spoilt":
+                late = command.pair and not (study.pair and study.pair.id == command.pair)
+                simulated = not study.settings.live or (study.pair and study.pair.kind == "check")
+                if late or simulated or study.result:
+                    raise InvalidInput("Only a live robot's open pair can be performed again.")
+                study.retake(command.action == "spoilt", command.id)
             case "review":
                 best = command.pair == BEST
                 return (
@@ -151,10 +161,8 @@ class Desk:
 
     def _best_against_start(self) -> Display:
         study = self.study
-        trials = [
-            Trial(study.space.controller(x), seed=0)
-            for x in (study.recommendation(), study.space.start)
-        ]
+        found = np.array(study.result["x"]) if study.result else study.recommendation()
+        trials = [Trial(study.space.controller(x), seed=0) for x in (found, study.space.start)]
         a, b = (
             Side(performance=t.key, gains=t.controller.gains.tolist(), timing=t.controller.timing)
             for t in trials

@@ -89,6 +89,7 @@ class Slot:
     observations: list[Observation] = field(default_factory=list)
     pair: ShownPair | None = None
     judgments: dict[str, Judgment] = field(default_factory=dict)
+    retakes: int = 0
 
 
 class History:
@@ -104,6 +105,8 @@ class History:
         finishing: how many times an operator has asked to finish.
         firm: operators who have said that their answers are the right way round.
         handled: the ids of the messages that are in the journal.
+        recordings: each candidate that finished the main manoeuvre, even in a pair since dropped.
+        robot: what was done to a live robot, which teaches nothing.
     """
 
     def __init__(self, journal: Journal) -> None:
@@ -119,6 +122,8 @@ class History:
         self.result: dict[str, Any] | None = None
         self.notes: list[dict[str, Any]] = []
         self.aborts: list[Candidate] = []
+        self.recordings: list[Candidate] = []
+        self.robot: list[dict[str, Any]] = []
         self.firm: set[str] = set()
         self.handled: set[str] = set()
         self.pairs: dict[str, ShownPair] = {}
@@ -150,7 +155,9 @@ class History:
 
     def _on_settings(self, event: Event) -> None:
         budget = event.data["judgments"]
-        if budget != self.settings.get("judgments") and budget > self.count:
+        # An operator who finished early may ask for just as many more as were left.
+        asked = "message" in event.data or budget != self.settings.get("judgments")
+        if asked and budget > self.count:
             self._withdraw_winner()
             self.finishing = 0
         self.settings = {key: value for key, value in event.data.items() if key != "message"}
@@ -175,7 +182,10 @@ class History:
             self.winner = None
         else:
             self.winner = candidate
-        self.aborts += [candidate] if candidate.aborted else []
+        (self.aborts if candidate.aborted else self.recordings).append(candidate)
+
+    def _on_recording(self, event: Event) -> None:
+        self.recordings.append(Candidate(event.vectors, **event.data["candidate"]))
 
     def _on_pair(self, event: Event) -> None:
         xs = np.split(event.vectors, 2)
@@ -184,8 +194,16 @@ class History:
         self.open.pair = pair = ShownPair(**fields)
         self.pairs[pair.id] = pair
         self.aborts += [side for side in (a, b) if side.aborted]
+        if pair.kind == "ordinary":
+            self.recordings += [side for side in (a, b) if not side.aborted]
         if pair.kind == "closing":
             self.closing = self.open
+
+    def _on_retake(self, event: Event) -> None:
+        if event.data["spoilt"] and (pair := self.open.pair):
+            self.recordings = [seen for seen in self.recordings if seen not in (pair.a, pair.b)]
+        self.open.retakes += 1
+        self._drop_pair()
 
     def _on_judgment(self, event: Event) -> None:
         data, pair = event.data, self.pairs[event.data["pair"]]
@@ -229,7 +247,7 @@ class History:
         self.result = event.data | {"time": event.time}
 
     def _on_robot(self, event: Event) -> None:
-        """A record of what was done to the robot, which teaches nothing."""
+        self.robot.append(event.data | {"time": event.time})
 
     def _drop_pair(self) -> None:
         if self.open.pair:

@@ -18,6 +18,7 @@ from hpl_ros.study.checks import check_pair
 from hpl_ros.study.history import Candidate, Kind, ShownPair
 from hpl_ros.study.journal import Event, Journal
 from hpl_ros.study.jury import Juror
+from hpl_ros.study.live import within_reach
 from hpl_ros.study.outcome import conclusion, stance_notice
 from hpl_ros.study.settings import Settings
 from hpl_ros.study.trial import Trial, digest
@@ -80,6 +81,17 @@ class Study(Archive):
         self._remember(trial.key, performance)
         if self.settings.robot != "sim":
             self.journal.store(trial.key, performance, kept=True)
+        if self.settings.live:
+            if not performance.aborted:
+                self.write("robot", worked=controller_data(trial.controller))
+            elif self.history.start is None:
+                # Nothing else is tried on a robot until its starting gains have worked.
+                self.retake(spoilt=True)
+            self.journal.commit()
+
+    def retake(self, spoilt: bool, message: str = "") -> None:
+        """Have a live robot perform afresh the open pair, or what it has done towards the next."""
+        self.write("retake", spoilt=spoilt, message=message)
 
     def judge(
         self, pair: ShownPair, answer: Answer, operator: str, simulated: bool, message: str = ""
@@ -138,7 +150,7 @@ class Study(Archive):
         """Return the best vector so far."""
         if self.history.winner:
             return self.history.winner.x
-        return self.space.start if self.jury.heeds_nobody else self.opinion.best
+        return self.space.start if self.jury.heeds_nobody else self._reached(self.opinion.best)
 
     def look_ahead(self) -> Iterator[Trial | None]:
         """While a pair is open, prepare the next for the likely answers, a short step at a time.
@@ -166,6 +178,9 @@ class Study(Archive):
         left = self.settings.judgments - history.count
         # The last judgment is kept for the closing check.
         ending = history.finishing or left <= (1 if checked else 0)
+        if self.settings.live and not history.recordings:
+            # The start is performed twice, to show how much the robot varies by itself.
+            return self._observe(start, "repeat", "recording")
         if history.start is None:
             return self._observe(start, "start")
         if history.winner:
@@ -179,14 +194,18 @@ class Study(Archive):
         elif checked and juror and (runs := self._check_pair(juror.missed)):
             self._show_check(*runs, variant=juror.missed)
         else:
-            return self._propose("ordinary", self.opinion.pair.a, self.opinion.pair.b)
+            asked = self.opinion.pair
+            return self._propose("ordinary", self._reached(asked.a), self._reached(asked.b))
         return None
 
-    def _observe(self, x: Vector, role: str) -> Trial | None:
+    def _reached(self, x: Vector) -> Vector:
+        return within_reach(self, x, self._aborts()) if self.settings.live else x
+
+    def _observe(self, x: Vector, role: str, event: str = "observation") -> Trial | None:
         trial = self._trial(x, self.history.number, self._aborts(), role)
         if self._known(trial) is None:
             return trial
-        self.write("observation", x, candidate=self._recorded(trial, kept=True))
+        self.write(event, x, candidate=self._recorded(trial, kept=True))
         return None
 
     def _propose(self, kind: Kind, first: Vector, second: Vector) -> Trial | None:
@@ -201,7 +220,9 @@ class Study(Archive):
                 log.info("A candidate was aborted: %s.", performance.aborted)
                 self.write("observation", x, candidate=self._recorded(trial, kept=True))
                 return None
-        chance = float(self.opinion.chance) if kind == "ordinary" else 0.5
+        asked = self.opinion.pair if kind == "ordinary" else None
+        as_asked = asked and asked.a is first and asked.b is second
+        chance = float(self.opinion.chance) if as_asked else 0.5
         a, b = (self._recorded(trial, kept=kind == "closing") for _, trial in entries)
         xs = np.concatenate([x for x, _ in entries])
         self._show(kind, xs, a, b, side, chance if side == "a" else 1 - chance)
@@ -254,7 +275,10 @@ class Study(Archive):
     def _trial(
         self, x: Vector, number: int, aborts: int, role: str, closing: bool = False
     ) -> Trial:
-        seed = int(stream(self.settings.seed, f"noise {role}", number, aborts).integers(2**31))
+        take = " again" * self.history.open.retakes
+        seed = int(
+            stream(self.settings.seed, f"noise {role}{take}", number, aborts).integers(2**31)
+        )
         return Trial(self.space.controller(x), seed, closing, role)
 
     def _aborts(self) -> int:

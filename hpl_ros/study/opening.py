@@ -16,6 +16,7 @@ from hpl_ros.robot.spec import TaskSpec
 from hpl_ros.robot.task import Task, find_task
 from hpl_ros.study.archive import controller_data
 from hpl_ros.study.journal import FILE_NAME, Event, Journal
+from hpl_ros.study.live import load_task
 from hpl_ros.study.loop import Study
 from hpl_ros.study.settings import Settings
 from hpl_ros.study.trial import digest
@@ -31,7 +32,7 @@ def resolve(given: Mapping[str, Any]) -> tuple[Settings, Space]:
     """Check a starter's settings and fill in the rest, from the study if it exists already."""
     settings = Settings.parse(dict(given), "settings")
     path = find_task(settings.task)
-    task = Task.load(path)
+    task = load_task(settings)
     folder = _path(settings.study) if settings.study else _new_folder(task.name)
     if (folder / FILE_NAME).exists():
         settings = _resumed(settings, given, task, folder)

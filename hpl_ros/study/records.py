@@ -5,8 +5,9 @@ from typing import Any, ClassVar, Literal, TypeVar
 
 from hpl_ros.errors import InvalidInput
 from hpl_ros.learners import Answer
+from hpl_ros.robot.live.pilot import Phase
 from hpl_ros.schema import Field, Schema
-from hpl_ros.study.settings import LONGEST_NAME
+from hpl_ros.study.settings import LONGEST_NAME, Settings
 
 LONGEST_NOTE = 2000
 BEST = "best"
@@ -63,7 +64,10 @@ class Side(Schema):
 
 
 class PairRecord(Record):
-    """A pair to judge or to look at again. It does not say what kind of pair it is."""
+    """A pair to judge or to look at again. It does not say what kind of pair it is.
+
+    `alike` warns that a live robot's A and B differ by little more than its repeats do.
+    """
 
     longest = 200_000
     id: str
@@ -73,6 +77,7 @@ class PairRecord(Record):
     b: Side
     closing_manoeuvre: bool = False
     simulated: bool = True
+    alike: bool = False
 
 
 class FromJudge(Record):
@@ -96,10 +101,22 @@ class Command(FromJudge):
 
     `review` takes a pair's id, or "best" for the best so far (A) against the start (B).
     `swapped` and `not_swapped` answer `Progress.questions`. `extend` takes `judgments`.
+    `repeat` has a live robot perform the open pair again. So does `spoilt`, which also stops the
+    robot and disowns what it recorded. Each may name the pair, so as to do nothing if it is late.
     """
 
     action: Literal[
-        "undo", "note", "pause", "resume", "finish", "extend", "review", "swapped", "not_swapped"
+        "undo",
+        "note",
+        "pause",
+        "resume",
+        "finish",
+        "extend",
+        "review",
+        "swapped",
+        "not_swapped",
+        "repeat",
+        "spoilt",
     ]
     pair: str = ""
     text: str = Field(default="", max_length=LONGEST_NOTE)
@@ -137,3 +154,53 @@ class Progress(Record):
     gained: float | None = None
     remaining: float | None = None
     enough: bool = False
+
+
+class Live(Record):
+    """A live performer now, sent on each change and about twenty times a second.
+
+    Attributes:
+        arming: the name of the latest arming, with which a request's id must begin.
+        reason: why it is disarmed, or what it is waiting for.
+        role, performance, closing: of the trial in hand, if there is one.
+        elapsed: the time into its performance, in seconds.
+        order: the actuators, as the robot's controller orders them.
+        original: a trajectory controller's own gains, each p and then each d.
+    """
+
+    longest = 100_000
+    robot: str
+    study: str | None = None
+    arming: str = Field(default="", regex=r"^([0-9a-f]{12})?$")
+    phase: Phase
+    reason: str = ""
+    role: str = ""
+    performance: str = ""
+    closing: bool = False
+    elapsed: float = 0
+    state: list[float] = Field(default_factory=list)
+    reference: list[float] = Field(default_factory=list)
+    order: list[str] = Field(default_factory=list)
+    original: list[float] = Field(default_factory=list)
+
+    def is_of(self, settings: Settings) -> bool:
+        return (self.robot, self.study) == (settings.robot, settings.study)
+
+    @property
+    def words(self) -> str:
+        """What the robot is doing, and what the operator may have to do."""
+        what = {"A": "A", "B": "B", "winner": "the winner", "gains": "the given gains"}
+        trial, reason = what.get(self.role, "the starting gains"), self.reason.rstrip(".")
+        return {
+            "disarmed": f"Disarmed: {reason}. Reset the robot, then arm it again."
+            if reason
+            else "Disarmed. Nothing moves until you arm it.",
+            "checking": "Checking the robot",
+            "arming": "Arming",
+            "waiting": f"Armed and unpowered. Put the robot in its starting pose: {reason}.",
+            "homing": "Moving to the start",
+            "holding": "Holding, under the starting gains",
+            "settling": f"Settling for {trial}",
+            "performing": f"Running {trial}",
+            "stopping": f"Stopping: {reason}",
+        }[self.phase]

@@ -1,0 +1,43 @@
+"""The camera node: it keeps what a camera saw of each performance, in the study's folder."""
+
+import time
+from math import inf
+
+from hpl_ros.nodes.hardware.wiring import LIVE, PictureCodec, sensed
+from hpl_ros.nodes.port import Port
+from hpl_ros.nodes.stop import Stop
+from hpl_ros.nodes.topics import Topic
+from hpl_ros.study.film import Film, save_film
+from hpl_ros.study.live import load_rig
+from hpl_ros.study.records import Live
+from hpl_ros.study.settings import Settings
+
+SHORTEST_FRAME = 1 / 35
+
+
+class Camera:
+    def __init__(self, port: Port, topic: str, settings: Settings) -> None:
+        self._settings = settings
+        self._filming, self._began = "", inf
+        self._film: Film = []
+        port.listen(Topic(topic, PictureCodec(), sensed()), self._on_picture)
+        port.listen(LIVE, self._on_live)
+
+    def _on_picture(self, picture: bytes) -> None:
+        at = time.monotonic() - self._began
+        if self._filming and (not self._film or at >= self._film[-1][0] + SHORTEST_FRAME):
+            self._film.append((at, picture))
+
+    def _on_live(self, live: Live) -> None:
+        running = live.performance if live.phase == "performing" else ""
+        if live.is_of(self._settings) and running != self._filming:
+            if self._film:
+                save_film(str(self._settings.study), self._filming, self._film)
+            self._filming, self._began, self._film = running, time.monotonic() - live.elapsed, []
+
+
+def run(settings: Settings, stop: Stop) -> None:
+    with Port("camera", settings.namespace) as port:
+        Camera(port, str(load_rig(settings).spec.camera), settings)
+        while not stop:
+            port.spin_once()

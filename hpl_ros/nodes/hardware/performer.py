@@ -1,0 +1,98 @@
+"""The performer of a live study.
+
+The main thread runs the pilot, the heartbeat and the stop service, and never waits for anything
+but the robot. All that is slow belongs to the clerk, in a thread of its own.
+"""
+
+import socket
+import sys
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Event
+from typing import Any
+
+from std_srvs.srv import Trigger
+
+from hpl_ros.errors import InvalidInput
+from hpl_ros.nodes.graph import claim_namespace
+from hpl_ros.nodes.hardware.clerk import Clerk
+from hpl_ros.nodes.hardware.controller import RobotController
+from hpl_ros.nodes.hardware.line import Line
+from hpl_ros.nodes.hardware.routes import GainsRoute
+from hpl_ros.nodes.hardware.wiring import PROPOSER_BEAT, STOP, WATCHDOG_BEAT, Wiring
+from hpl_ros.nodes.port import Port
+from hpl_ros.nodes.stop import Stop
+from hpl_ros.robot.live.pilot import Pilot
+from hpl_ros.study.live import load_rig
+from hpl_ros.study.settings import Settings
+
+# In seconds. The second is how long the clerk may keep the interpreter from the main thread.
+LONGEST_EXIT, SWITCH_INTERVAL = 8.0, 0.0002
+
+
+class Performer:
+    def __init__(self, port: Port, line: Line, pilot: Pilot, clerk: Clerk) -> None:
+        self._line, self._pilot, self._clerk = line, pilot, clerk
+        port.listen(WATCHDOG_BEAT, lambda arming: pilot.watchdog.hear(arming, time.monotonic()))
+        port.listen(PROPOSER_BEAT, lambda arming: pilot.proposer.hear(arming, time.monotonic()))
+        port.node.create_service(Trigger, STOP, self._on_stop)
+        if isinstance(line.route, GainsRoute):
+            line.route.listen()
+
+    def turn(self) -> bool:
+        """Do one step, and return whether the watchdog still counts on the heartbeat."""
+        now, pilot = self._line.turn(), self._pilot
+        with self._clerk.lock:
+            pilot.step(now)
+            watched = bool(pilot.arming) and pilot.watchdog.backs(pilot.arming, now)
+            beating = pilot.phase != "disarmed" or watched
+            self._line.beat(pilot.arming if beating else "", now)
+        return beating
+
+    def leave(self, clerk: "Future[None]") -> None:
+        """Leave the robot safe. If that is cut short, the heartbeat ends and the watchdog acts."""
+        self._clerk.close()
+        deadline = time.monotonic() + LONGEST_EXIT
+        while time.monotonic() < deadline:
+            watched = self.turn()
+            if self._pilot.phase == "disarmed" and (clerk.done() or not watched):
+                return
+
+    def _on_stop(self, request: Any, response: Any) -> Any:
+        self._clerk.stop("an operator stopped it")
+        response.success, response.message = True, "Stopped."
+        return response
+
+
+def _claim(controller: str) -> socket.socket:
+    try:
+        return claim_namespace(f"performer of {controller[-70:]}")
+    except InvalidInput:
+        raise InvalidInput(f"Another performer has {controller}. Stop that one first.") from None
+
+
+def run(settings: Settings, stop: Stop) -> None:
+    rig, namespace = load_rig(settings), settings.namespace
+    wiring, done = Wiring(rig, namespace), Event()
+    sys.setswitchinterval(SWITCH_INTERVAL)
+    with (
+        _claim(wiring.controller),
+        Port("performer", namespace) as port,
+        Port("performer_clerk", namespace) as desk,
+        Port("performer_check", namespace) as asking,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        line = Line(port, rig, wiring, wiring.performer_beat)
+        pilot = Pilot(rig, line.senses, line.route)
+        clerk = Clerk(desk, rig, settings, line, pilot, RobotController(asking, rig, wiring))
+        performer = Performer(port, line, pilot, clerk)
+        serving = thread.submit(clerk.serve, done)
+        try:
+            while not (stop or serving.done()):
+                performer.turn()
+        finally:
+            try:
+                performer.leave(serving)
+            finally:
+                done.set()
+        serving.result()

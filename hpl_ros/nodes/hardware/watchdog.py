@@ -1,0 +1,48 @@
+"""The watchdog: it takes the safe action, and restores the gains, if the performer cannot."""
+
+import logging
+import time
+
+from hpl_ros.nodes.hardware.controller import RobotController
+from hpl_ros.nodes.hardware.line import Line
+from hpl_ros.nodes.hardware.wiring import LIVE, WATCHDOG_BEAT, Wiring
+from hpl_ros.nodes.port import Port
+from hpl_ros.nodes.stop import Stop
+from hpl_ros.robot.live.guard import Guard
+from hpl_ros.study.live import load_rig
+from hpl_ros.study.records import Live
+from hpl_ros.study.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+def run(settings: Settings, stop: Stop) -> None:
+    rig, namespace = load_rig(settings), settings.namespace
+    wiring = Wiring(rig, namespace)
+    with Port("watchdog", namespace) as port, Port("watchdog_check", namespace) as asking:
+        line, controller = (
+            Line(port, rig, wiring, WATCHDOG_BEAT),
+            RobotController(asking, rig, wiring),
+        )
+        guard, original = Guard(rig, line.senses, line.route), list[float]()
+
+        def on_live(live: Live) -> None:
+            if not live.is_of(settings):
+                return
+            if live.phase in ("disarmed", "checking"):
+                guard.release(live.arming)
+            able = live.phase == "arming" and line.route.ready and controller.ready
+            if able and guard.watch(live.arming, time.monotonic()):
+                line.route.begin(live.arming, live.order)
+                original[:] = live.original
+
+        port.listen(LIVE, on_live)
+        port.listen(wiring.performer_beat, lambda arming: guard.hear(arming, time.monotonic()))
+        # Every node is told to end as soon as one does, which is just when this one is needed.
+        while not stop or guard.arming:
+            now = line.turn()
+            tripped = guard.step(now)
+            line.beat("" if stop else guard.backs, now)
+            if tripped:
+                controller.restore(original)
+                log.warning("The watchdog took the safe action: %s.", tripped)
