@@ -40,7 +40,9 @@ WATCH = 3.0
 PATIENCE = 120
 KEYS = {"a": "Left", "b": "Right", "tie": "t", "both_bad": "n", "skip": "s"}
 # Left, top, width and height of the first plot, whose curves change with the pair and only then.
-PLOT = (60, 490, 280, 100)
+PLOT = (60, 500, 160, 80)
+# A pixel that only the wide badge of the finished view covers.
+BADGE = (70, 61, 1, 1)
 FILM_RATE, FILM_WIDTH = 10, 880
 
 
@@ -142,6 +144,11 @@ def study(task, folder, judgments, watch):
             wait_for_new_curves(old)
             if open_pair(folder):
                 raise click.ClickException("The study did not finish.")
+            # The plots have only moved aside so far. The result against the start comes next.
+            while screen(BADGE)[0, 0].tolist() != list(QColor(SIDES[0]).getRgb()[:3]):
+                if time.monotonic() > pressed + PATIENCE:
+                    raise click.ClickException("The result was not shown.")
+                time.sleep(0.1)
             watch(0, time.monotonic() + WATCH)
             press("ctrl+q")
             if launch.wait(PATIENCE):
@@ -158,16 +165,18 @@ def just_watch(number, until):
 class Photographer:
     """Watches as well, and keeps a picture of one pair, of the end, and perhaps a film."""
 
-    def __init__(self, stem, pictured, filmed):
+    def __init__(self, stem, pictured, later, filmed):
         self._stem, self._pictured, self._filmed, self._film = stem, pictured, filmed, []
+        self._later = later
 
     def __call__(self, number, until):
         while number in self._filmed and (now := time.monotonic()) < until + 1:
             self._film.append(screen())
             time.sleep(max(now + 1 / FILM_RATE - time.monotonic(), 0))
-        just_watch(number, until + 0.2 * (number == self._pictured))
+        just_watch(number, until + self._later * (number == self._pictured))
         if number in (0, self._pictured):
-            Image.fromarray(screen()).save(f"{self._stem}{'' if number else '-finished'}.png")
+            picture = Image.fromarray(screen()).quantize(method=Image.MAXCOVERAGE, kmeans=3)
+            picture.save(f"{self._stem}{'' if number else '-finished'}.png")
         if not number and self._film:
             size = FILM_WIDTH, FILM_WIDTH * SIZE[1] // SIZE[0]
             frames = [Image.fromarray(frame).resize(size, Image.LANCZOS) for frame in self._film]
@@ -197,9 +206,9 @@ def main(tasks, judgments, pictures):
         for task in tasks:
             name, watch, middle = Path(task).stem, just_watch, judgments // 2
             if pictures and name == "pendulum":
-                watch = Photographer(pictures / "panel", middle, (middle + 1, middle + 2))
+                watch = Photographer(pictures / "panel", middle, 0.8, (middle + 1, middle + 2))
             elif pictures:
-                watch = Photographer(pictures / f"panel-{name}", middle, ())
+                watch = Photographer(pictures / f"panel-{name}", middle, 0.2, ())
             first, waits = study(task, Path(scratch, name), judgments, watch)
             print(
                 f"{name}: first pair after {first:.2f} s; key to next pair, median "

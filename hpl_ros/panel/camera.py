@@ -7,7 +7,7 @@ from hpl_ros.arrays import Array, Matrix, Vector
 AZIMUTH, ELEVATION = np.radians(-58), np.radians(22)
 # In radii of the scene: far enough for little distortion, near enough to give a sense of depth.
 DISTANCE = 7
-MARGIN = 1.2
+MARGIN = 1.28
 
 
 class Camera:

@@ -18,7 +18,6 @@ Size = tuple[int, int]
 # A take for each side that is drawn: 0 is A and 1 is B.
 Cast = dict[int, Take]
 
-LOUPE_RADIUS = 50
 LOUPE_SECONDS = 0.7
 GAUGE_PITCH = 22
 # Near to the colours of A and B, but they add up to a grey.
@@ -121,10 +120,11 @@ class Robot:
 
     def _paint_loupe(self, painter: QPainter, size: Size, cast: Cast, time: float) -> None:
         """The target is at the centre. The direction is as seen; the distance is the true one."""
-        centre = np.subtract(size, (LOUPE_RADIUS + 12, LOUPE_RADIUS + 26))
+        radius = min(size[0] // 11, size[1] // 7)
+        centre = np.subtract(size, (radius + 12, radius + 26))
         painter.setPen(pen(LINE))
         painter.setBrush(QColor(WINDOW))
-        painter.drawEllipse(QPointF(*centre), LOUPE_RADIUS, LOUPE_RADIUS)
+        painter.drawEllipse(QPointF(*centre), radius, radius)
         _target(painter, centre, 4)
         painter.setPen(pen(FAINT))
         caption = QRectF(size[0] - 212, size[1] - 24, 200, 20)
@@ -134,7 +134,7 @@ class Robot:
             miss = take.miss[take.passed(time - LOUPE_SECONDS) - 1 : take.passed(time)]
             flat = miss @ self._camera.axes[:2].T
             distance = np.minimum(np.linalg.norm(miss, axis=1) / self._loupe, 1)
-            stretch = LOUPE_RADIUS * distance / np.maximum(np.linalg.norm(flat, axis=1), 1e-12)
+            stretch = radius * distance / np.maximum(np.linalg.norm(flat, axis=1), 1e-12)
             points = centre + flat * stretch[:, None]
             _trail(painter, points, SIDES[side])
             _dot(painter, points[-1], SIDES[side], 4)

@@ -46,7 +46,7 @@ def result(status: dict[str, Any]) -> str:
             _text(f"{status['reason']} It took {status['judgments']} judgments."),
             _text(LAW, FAINT),
             _gains(status["gains"], status["timing"], status["states"], status["actuators"]),
-            _text("The study is in this folder. hpl report and hpl export both take it.", FAINT),
+            _text("The study's folder, for hpl report and hpl export:", FAINT),
             _text(status["study"]),
         ]
     )
@@ -65,21 +65,21 @@ def _gains(
         (name, *(_number(gain * (abs(gain) > dust) + 0) for gain in column))
         for name, *column in zip(states, *gains, strict=False)
     ]
-    table = _table(["", *actuators], rows, size=11 if len(actuators) > 4 else 13)
+    table = _table(["", *actuators], rows)
     return table + "".join(_text(f"{name} = {value:.4g}") for name, value in timing.items())
 
 
-def _table(
-    heads: Sequence[str], rows: Iterable[Sequence[str]], align: str = "right", size: int = 13
-) -> str:
+def _table(heads: Sequence[str], rows: Iterable[Sequence[str]], align: str = "right") -> str:
     def line(cells: Sequence[str], style: str) -> str:
         first, *rest = map(escape, cells)
         others = "".join(f'<td align="{align}" style="{style}">{cell}</td>' for cell in rest)
         return f'<tr><td style="color: {FAINT}; white-space: nowrap">{first}</td>{others}</tr>'
 
     body = "".join(line(row, "white-space: nowrap") for row in rows)
-    # A heading breaks at its underscores, so that an arm's seven columns fit.
-    head = line(heads, f"color: {FAINT}").replace("_", "_<br>")
+    head, size = line(heads, f"color: {FAINT}"), 13
+    # Smaller type, and headings broken at their underscores, make room for an arm's seven columns.
+    if len(heads) > 5:
+        head, size = head.replace("_", "_<br>"), 11
     return f'<table width="100%" cellspacing="3" style="font-size: {size}px">{head}{body}</table>'
 
 

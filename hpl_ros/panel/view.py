@@ -77,9 +77,8 @@ class View(QWidget):
             if shot.set and cast:
                 size = self.width(), self.height()
                 shot.set.paint(painter, size, cast, time, self._pushes(time))
-            below = QRectF(12, 50, self.width() - 24, self.height() - 50)
-            painter.setPen(pen(ALERT))
-            painter.drawText(below, Qt.TextFlag.TextWordWrap, "\n".join(self.captions()))
+            if captions := self.captions():
+                self._paint_captions(painter, "\n".join(captions))
             if shot.veil and not any(side in shot.live for side in self.sides):
                 painter.fillRect(self.rect(), pen(CARD, alpha=215).color())
                 painter.setPen(pen(TEXT))
@@ -110,6 +109,13 @@ class View(QWidget):
 
     def _pushes(self, time: float) -> list[PushSpec]:
         return [p for p in self._shot.pushes if 0 <= time - p.at < max(p.over, PUSH_SHOWN)]
+
+    def _paint_captions(self, painter: QPainter, text: str) -> None:
+        room, wrapped = QRectF(14, 52, self.width() - 28, self.height()), Qt.TextFlag.TextWordWrap
+        box = painter.boundingRect(room, wrapped, text)
+        painter.fillRect(box.adjusted(-4, -2, 4, 2), pen(WINDOW, alpha=220).color())
+        painter.setPen(pen(ALERT))
+        painter.drawText(room, wrapped, text)
 
     def _paint_names(self, painter: QPainter) -> None:
         font = QFont(self.font())

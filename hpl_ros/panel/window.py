@@ -86,7 +86,7 @@ class Window(QWidget):
             part.setText(text)
         self.status.setText(session.notice)
         self.warning.setText(words.warning(session))
-        self.warning.setVisible(bool(session.silence))
+        self.warning.setVisible(bool(self.warning.text()))
         self.question.setVisible(session.questioned)
         self._answering.setVisible(not finished)
         self._ending.setVisible(finished)
@@ -153,7 +153,7 @@ class Window(QWidget):
         self.note.hide()
         self.page = QTextBrowser()
         self.page.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._bars = column(self.warning, self.question, self.note)
+        self._bars = column(self.question, self.note)
 
         self.answers = {
             answer: self._button(
@@ -170,7 +170,8 @@ class Window(QWidget):
         self._ending = boxed(row(more, earlier, close, stretch=(0, 1, 2)))
         watching = column(self.stage, self._answering, self._ending, stretch=(0,))
         middle = row(watching, self.sidebar, self.page, stretch=(0,))
-        layout = column(header, self._bars, middle, self.status, stretch=(2,))
+        footer = row(self.warning, self.status, stretch=(0, 1))
+        layout = column(header, self._bars, middle, footer, stretch=(2,))
         layout.setContentsMargins(12, 10, 12, 6)
         self.setLayout(layout)
         self.setObjectName("window")
@@ -214,7 +215,7 @@ class Window(QWidget):
         if text != self._written:
             self._written = text
             self.page.setHtml(text)
-            columns = len(stage.scene.body.actuators) if stage.scene and page != "keys" else 0
-            self.page.setFixedWidth(min(max(440, 190 + 62 * columns), self.width() // 2))
+            wide = page == "keys" or (stage.scene and len(stage.scene.body.actuators) > 4)
+            self.page.setFixedWidth(min(600 if wide else 400, self.width() // 2))
             self.sidebar.setVisible(not text)
             self.page.setVisible(bool(text))

@@ -30,6 +30,8 @@ def waiting_for(session: Session, namespace: str) -> str:
     """Return why there is no pair on screen."""
     if not session.progress:
         return f"Looking for a study in the namespace {namespace}"
+    if session.state == "finished" and session.reviewing == BEST:
+        return "Waiting for the study to write its report"
     if session.silence:
         return "Waiting for the study to come back"
     if session.reviewing:
@@ -44,7 +46,8 @@ def waiting_for(session: Session, namespace: str) -> str:
 
 
 def warning(session: Session) -> str:
-    if not session.silence:
+    # A finished study is silent while it writes its report.
+    if not session.silence or (session.state == "finished" and not session.unsaved):
         return ""
     kept = "What you sent will be delivered" if session.unacknowledged else "This panel reconnects"
     return f"No word from the study for {session.silence:.0f} s. {kept} when it is back."
@@ -56,8 +59,9 @@ def outlook(progress: Progress) -> dict[str, str]:
         return {}
     saving = -expm1(-max(progress.gained, 0))
     gained = f"About {saving:.0%} less of what you dislike than the start"
+    left = f"About {progress.remaining:.0%} of the possible gain"
     return {
-        "BEST SO FAR": gained if saving >= 0.01 else "Not yet better than the start",
-        "YOU SEEM TO WANT": ", ".join(progress.cares) or "It is too early to say",
-        "STILL TO GAIN": f"About {progress.remaining:.0%} of what there was",
+        "BEST SO FAR": gained if saving >= 0.01 else "No clear gain on the start yet",
+        "YOU SEEM TO WANT": ", ".join(progress.cares) or "Nothing stands out yet",
+        "STILL TO COME": left,
     }

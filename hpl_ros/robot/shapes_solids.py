@@ -14,6 +14,7 @@ SIDES = 16
 MOST_PIECES = 4
 # A mesh is cut in two if that sheds this share of its hull's volume.
 WORTH_A_CUT = 0.12
+CELLS = 32
 LARGEST_MESH = 100_000_000
 
 
@@ -60,7 +61,7 @@ def mesh(file: Path, scale: ArrayLike, corners: int) -> list[Solid]:
     try:
         loaded = trimesh.load_scene(str(file), skip_materials=True)
         whole = (loaded.convert_units("m") if loaded.units else loaded).to_mesh()
-        pieces = _pieces((whole.vertices * scale)[whole.edges_unique], corners // 14)
+        pieces = _pieces(_coarse(whole.vertices * scale, whole.edges), corners // 14)
         return [_hull(piece.reshape(-1, 3), corners // len(pieces)) for piece in pieces]
     # Each of trimesh's readers fails in its own way, and Qhull refuses a mesh that is flat.
     except Exception:
@@ -77,6 +78,16 @@ def _lathe(radii: ArrayLike, heights: ArrayLike, sides: int) -> Solid:
     walls = np.stack([ring[:-1], ahead[:-1], ahead[1:], ring[1:]], axis=-1).reshape(-1, 4)
     cap = np.array([[i, i + 1, -i - 2, -i - 1] for i in range(sides // 2 - 1)])
     return Solid(vertices, np.vstack([walls, ring[-1][cap], ring[0][cap][:, ::-1]]))
+
+
+def _coarse(vertices: Matrix, edges: Indices) -> Array:
+    """Return (E, 2, 3) edges, after merging the vertices in each cell of a grid."""
+    low, size = vertices.min(axis=0), np.maximum(np.ptp(vertices, axis=0), 1e-12)
+    cells = np.round(CELLS * (vertices - low) / size) @ (CELLS + 1) ** np.arange(3)
+    _, kept, merged = np.unique(cells, return_index=True, return_inverse=True)
+    codes = np.unique(np.sort(merged[edges], axis=1) @ [len(kept), 1])
+    coarse: Array = vertices[kept][np.column_stack(np.divmod(codes, len(kept)))]
+    return coarse
 
 
 def _pieces(edges: Array, most: int) -> list[Array]:

@@ -146,6 +146,18 @@ def test_finishing_takes_two_presses_and_more_can_then_be_judged(office):
     assert (ada.state, ada.progress.status["budget"], number(ada)) == ("judging", 15, 6)
 
 
+def test_ten_more_can_be_judged_after_finishing_with_ten_left(office):
+    office.study.extend(10)
+    ada = office.join("ada")
+    ada.finish()
+    ada.finish()
+    office.deliver()
+    assert ada.state == "finished"
+    ada.extend()
+    office.deliver()
+    assert number(ada) == 1
+
+
 def test_an_answer_given_in_a_silence_reaches_the_restarted_study(office):
     ada = office.join("ada")
     office.watch(ada)

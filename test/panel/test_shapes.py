@@ -83,6 +83,14 @@ def test_a_fine_mesh_keeps_its_size_with_few_faces(tmp_path, suffix):
     assert volume(shapes) == pytest.approx(8 * np.pi / 3, rel=0.1)
 
 
+def test_a_collada_file_in_millimetres_is_drawn_in_metres(tmp_path):
+    text = trimesh.creation.box([100, 200, 300]).export(file_type="dae").decode()
+    unit = '<unit name="millimeter" meter="0.001"/></asset>'
+    (tmp_path / "box.dae").write_text(text.replace("</asset>", unit, 1))
+    shapes = one_link('<mesh filename="box.dae"/>', tmp_path)
+    assert np.ptp(shapes.vertices, axis=0) == pytest.approx([0.1, 0.2, 0.3])
+
+
 def test_a_bent_mesh_is_not_filled_in(tmp_path):
     bars = [trimesh.creation.box(bounds=[[0, 0, 0], far]) for far in ([8, 1, 1], [1, 6, 1])]
     bent = trimesh.util.concatenate(bars)
