@@ -42,6 +42,13 @@ console.log(encodeURIComponent(JSON.stringify({
   overflows: document.documentElement.scrollWidth > innerWidth,
 })));
 </script>"""
+HARDWARE = {
+    "route": "gains",
+    "controller": "/never_reached",
+    "gravity": "nobody",
+    "safe_action": "hold",
+    "homing": {"speed": 0.5},
+}
 SPRING = {
     "robot": {"a": [[0, 1], [-1, 0]], "b": [[0], [1]], "rate": 50},
     "sensors": {},
@@ -144,7 +151,7 @@ def test_every_kind_of_study_is_described_plainly(gantry_study, options, facts):
 
 
 def test_recordings_from_hardware_are_shown_as_they_were_with_their_aborts(gantry_study, tmp_path):
-    gantry_study(stop_after=0)
+    gantry_study(task={"hardware": HARDWARE}, stop_after=0)
     given = {"task": tmp_path / "gantry.yaml", "study": tmp_path / "real", "robot": "hardware"}
     given = {key: str(value) for key, value in given.items()}
     with open_study(*resolve(given | {"judgments": 3, "learner": "gaussian"})) as study:
