@@ -127,7 +127,9 @@ class Window(QWidget):
         self.title, self.subtitle = label(style="title"), label(style="alert")
         self.status, self.warning = label(style="faint"), label(style="alert")
         for long in (self.subtitle, self.status, self.warning):
-            long.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+            long.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            # An empty label is a little lower than a full one, which would nudge the views.
+            long.setFixedHeight(18)
         self._pause = self._button("", session.toggle_pause)
         self._finish = self._button("Finish\tF", session.finish)
         header = row(
