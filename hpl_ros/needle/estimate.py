@@ -1,0 +1,143 @@
+"""How many judgments a study will need, from a fit to measured needle searches.
+
+For each learner and goal, log(judgments / d) is fitted as a plane in log d and -2 log(2p - 1), for
+a judge of accuracy p, since an answer's information falls as (2p - 1)^2. The fit is a local one:
+a run counts for less the further it is, in those two terms, from the study being priced.
+"""
+
+import csv
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import log, sqrt
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hpl_ros.arrays import Matrix
+from hpl_ros.errors import InvalidInput
+from hpl_ros.learners.evidence import COIN_TOSS
+from hpl_ros.learners.factory import LARGEST_TASTE_DIMENSION
+from hpl_ros.needle.experiment import PUBLISHED
+
+MEASURED = Path(__file__).parent / "templates" / "measured.csv"
+BANDWIDTH = 0.8
+FURTHEST_TREND = log(10)
+NINETIETH_PERCENTILE = 1.28
+SUITED = {"taste": range(1, LARGEST_TASTE_DIMENSION + 1), PUBLISHED: range(2, 2**63)}
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What "done" means: in words, and as a needle search's landscape and tolerance."""
+
+    meaning: str
+    landscape: str
+    tolerance: float
+
+
+GOALS = {
+    "practical": Goal(
+        "90% of the start's excess cost is gone, on a bowl 100 times stiffer one way than another",
+        "ellipsoid",
+        sqrt(0.1),
+    ),
+    "needle": Goal(
+        "within 0.1 of a target in the unit ball (99% of the cost is gone), on a round bowl",
+        "sphere",
+        0.1,
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """The 10th, 50th and 90th percentiles of the judgments that some trials needed."""
+
+    learner: str
+    goal: str
+    dimension: int
+    accuracy: float
+    trials: int
+    low: float
+    median: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Span:
+    """The expected value, and a range that holds about eight searches in ten."""
+
+    low: float
+    expected: float
+    high: float
+
+    def times(self, factor: float) -> "Span":
+        return Span(self.low * factor, self.expected * factor, self.high * factor)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`extrapolated` is whether the dimension or the accuracy lies outside the measured runs."""
+
+    learner: str
+    goal: str
+    judgments: Span
+    extrapolated: bool
+
+
+def measurements() -> list[Measurement]:
+    """Return the runs that benchmarks/needle_estimate.py measured."""
+    _, *rows = csv.reader(MEASURED.read_text().splitlines())
+    return [
+        Measurement(learner, goal, int(d), float(accuracy), int(trials), *map(float, percentiles))
+        for learner, goal, d, accuracy, trials, *percentiles in rows
+    ]
+
+
+def estimates(
+    dimension: int, accuracy: float = 1.0, runs: Sequence[Measurement] | None = None
+) -> list[Estimate]:
+    """Return an estimate for each measured goal, and each learner that suits the dimension.
+
+    A liar costs what a teacher does, since a study turns a liar's answers round.
+    """
+    if not 1 <= dimension <= 10**12:
+        raise InvalidInput(f"The dimension must be from 1 to a million million, not {dimension}.")
+    if not 0 <= accuracy <= 1 or 0.5 - COIN_TOSS < accuracy < 0.5 + COIN_TOSS:
+        raise InvalidInput(
+            f"accuracy must be from {0.5 + COIN_TOSS} to 1, or up to {0.5 - COIN_TOSS} for a liar, "
+            f"not {accuracy}. A judge nearer to a coin toss is not listened to."
+        )
+    groups: dict[tuple[str, str], list[Measurement]] = {}
+    for run in measurements() if runs is None else runs:
+        if dimension in SUITED.get(run.learner, [dimension]):
+            groups.setdefault((run.learner, run.goal), []).append(run)
+    return [_fitted(group, dimension, max(accuracy, 1 - accuracy)) for group in groups.values()]
+
+
+def _fitted(runs: list[Measurement], dimension: int, accuracy: float) -> Estimate:
+    dimensions = np.array([run.dimension for run in runs])
+    accuracies = np.array([run.accuracy for run in runs])
+    costs = np.log([[run.low, run.median, run.high] for run in runs] / dimensions[:, None])
+    places, wanted = _places(dimensions, accuracies), _places([dimension], [accuracy])[0]
+    # The slope in d is followed only so far; beyond that each dimension costs the same.
+    wanted[0] = min(wanted[0], places[:, 0].max() + FURTHEST_TREND)
+    nearest = np.clip(wanted, places.min(axis=0), places.max(axis=0))
+    roots = np.exp(-np.sum((places - nearest) ** 2, axis=1, keepdims=True) / (4 * BANDWIDTH**2))
+    terms = np.column_stack([np.ones(len(runs)), places - wanted])
+    planes = np.linalg.lstsq(roots * terms, roots * costs, rcond=None)[0]
+    low, expected, high = planes[0]
+    # The range allows for the fit's own error, as well as for the scatter between trials.
+    misses = terms @ planes[:, 1] - costs[:, 1]
+    error = NINETIETH_PERCENTILE * np.sqrt(np.average(misses**2, weights=roots[:, 0] ** 2))
+    offsets = -np.hypot(expected - low, error), 0.0, np.hypot(high - expected, error)
+    span = Span(*(round(dimension * float(np.exp(expected + offset))) for offset in offsets))
+    # Only runs with a judge at least this careless bear on the question.
+    covered = dimensions[accuracies <= accuracy + 1e-9]
+    inside = bool(covered.size and covered.min() <= dimension <= covered.max())
+    return Estimate(runs[0].learner, runs[0].goal, span, extrapolated=not inside)
+
+
+def _places(dimensions: ArrayLike, accuracies: ArrayLike) -> Matrix:
+    return np.column_stack([np.log(dimensions), -2 * np.log(2 * np.asarray(accuracies, float) - 1)])
