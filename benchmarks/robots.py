@@ -53,7 +53,7 @@ def main():
 
 def hpl(*words):
     command = [sys.executable, "-m", "hpl_ros", *map(str, words)]
-    return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, check=True)
+    return subprocess.run(command, stdout=subprocess.PIPE, check=True)
 
 
 def robots(examples):
@@ -77,7 +77,7 @@ def tuned(file, oracle, seed):
 
 @main.command()
 @examples_option
-@click.option("--oracle", "oracles", multiple=True, default=["quadratic", "brisk"])
+@click.option("--oracle", "oracles", multiple=True, default=["quadratic"])
 @click.option("--seed", default=1)
 def tune(examples, oracles, seed):
     """Draft a task for each URDF, and tune it with no editing."""

@@ -85,13 +85,11 @@ class Body:
         self.states = self.joints + [f"{name}_velocity" for name in moving]
         if not self.states:
             raise InvalidInput("the robot has no joint that is free to move, so nothing to tune.")
-        if len(self.states) > MOST_STATES:
-            raise InvalidInput(
-                f"the robot has {len(self.states)} states; the most is {MOST_STATES}."
-            )
         if spec.simulation.payload and not urdf:
             raise InvalidInput("simulation.payload needs a URDF. Remove it.")
         columns = len(spec.robot.b[0]) if spec.robot.b else 0
+        if max(len(self.states), columns) > MOST_STATES:
+            raise InvalidInput(f"the robot has more than {MOST_STATES} states or inputs.")
         self.inputs = self.joints if urdf else [f"u{i + 1}" for i in range(columns)]
         self.actuators = spec.robot.actuated or self.inputs
         self.driven = indices(self.actuators, self.inputs, "robot.actuated")

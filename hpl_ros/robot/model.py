@@ -17,6 +17,14 @@ class LinearModel:
     a: Matrix
     b: Matrix
 
+    def resembles(self, other: "LinearModel") -> bool:
+        """Tell whether a mechanism's inertia and gravity are within about twice the other's."""
+        joints = len(self.a) // 2
+        ratios = np.linalg.eigvals(np.linalg.solve(other.b[joints:], self.b[joints:]))
+        pull, usual = (model.a[joints:, :joints] for model in (self, other))
+        alike = np.linalg.norm(pull - usual) <= np.linalg.norm(usual) + 1e-7
+        return bool(alike and np.abs(np.log(np.abs(ratios))).max() <= np.log(2))
+
 
 class Dynamics(Protocol):
     """One period of motion. The inputs are a URDF's joints, driven or not, or B's columns."""

@@ -137,8 +137,8 @@ def _recorded(body: Body, spec: RecordingSpec, start: Vector, duration: float, k
     from scipy.interpolate import PchipInterpolator
     from scipy.ndimage import gaussian_filter1d
 
-    if "time" not in spec.columns or len(spec.rows) < 2:
-        raise InvalidInput(f"{key} needs a column named 'time', and at least two rows of numbers.")
+    if "time" not in spec.columns or min(len(spec.columns), len(spec.rows)) < 2:
+        raise InvalidInput(f"{key} needs a column named 'time', one for a joint, and two rows.")
     table: Matrix = matrix(spec.rows, (len(spec.rows), len(spec.columns)), f"{key}.rows")
     places = indices(spec.columns, [*body.joints, "time"], key)
     known = np.tile(np.append(start, 0), (len(table), 1))

@@ -3,12 +3,14 @@
 import numpy as np
 
 from hpl_ros.arrays import Array, Mask, Matrix
+from hpl_ros.errors import InvalidInput
 from hpl_ros.robot.body import Body
 from hpl_ros.robot.model import LinearModel
 
 # A loop that has not shrunk every disturbance within this many seconds counts as marginal.
 PATIENCE = 300.0
 NUMBERS_AT_ONCE = 200_000
+LARGEST_LOOP = 2000
 
 
 class Loop:
@@ -28,6 +30,11 @@ class Loop:
             actuators * (drive.delay + extra_delay),
             actuators,
         ]
+        if sum(sizes) > LARGEST_LOOP:
+            raise InvalidInput(
+                f"with its delays, the loop has {sum(sizes):,} states; the most is "
+                f"{LARGEST_LOOP:,}. Lower robot.rate, drive.delay or gains.delay_margin."
+            )
         # Each signal is a matrix that picks or mixes entries of (z, u).
         state, lagged, before, smooth, in_transit, command = np.split(
             np.eye(sum(sizes)), np.cumsum(sizes)[:-1]

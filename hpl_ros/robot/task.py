@@ -15,7 +15,7 @@ from hpl_ros.plugins import locate_plugin
 from hpl_ros.robot.body import Body
 from hpl_ros.robot.faults import require_sound
 from hpl_ros.robot.manoeuvre import Manoeuvre, Plan
-from hpl_ros.robot.model import Mechanism
+from hpl_ros.robot.model import LinearModel, Mechanism
 from hpl_ros.robot.own_simulator import OwnPhysics
 from hpl_ros.robot.physics import BulletPhysics, LinearPhysics, MatrixPhysics, PathModel, Physics
 from hpl_ros.robot.route import Timing
@@ -54,8 +54,17 @@ class Task:
         ]
         require_sound(self.body, self.manoeuvres[0].route.start)
         self.model = PathModel.along(self.body, self.plan())
-        self.screen = Screen(self.body, self.model.models, spec.gains.delay_margin)
+        self.screen = Screen(self.body, self._screened_models(), spec.gains.delay_margin)
         self.start_gains = start_gains(self.body, self.model.models[0], spec.gains)
+
+    def _screened_models(self) -> list[LinearModel]:
+        """Return the manoeuvre's models, and those of the closing one that are unlike them."""
+        models = list(self.model.models)
+        if self.urdf and self.spec.closing_manoeuvre:
+            for model in PathModel.along(self.body, self.plan(closing=True)).models:
+                if not any(map(model.resembles, models)):
+                    models.append(model)
+        return models
 
     @classmethod
     def load(cls, task: str | Path) -> "Task":

@@ -70,7 +70,7 @@ def _parsed(content: bytes, path: Path) -> Element:
     except (ParseError, DefusedXmlException, LookupError, ValueError) as error:
         raise InvalidInput(
             f"{path} is not plain, well-formed XML: {error!s:.200}. "
-            "Save it as UTF-8, with no entities of its own."
+            "Correct it there, and save it as UTF-8 with no entities of its own."
         ) from None
     if root.tag != "robot":
         raise InvalidInput(f"{path} is not a URDF: it starts with <{root.tag}>, not <robot>.")

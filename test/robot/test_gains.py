@@ -74,6 +74,13 @@ def test_the_screen_the_margin_and_the_simulator_agree_on_the_edge(make_task, sl
     assert np.abs(task.perform(1.1 * edge).error[:, 0]).max() > 1e-2
 
 
+def test_the_screen_covers_a_closing_manoeuvre_in_another_pose(make_task, serial):
+    hanging, gains = serial({"centre": "0 0 -0.5"}), {"pd": {"p": 2, "d": 1}}
+    for start, stable in ((0.2, True), (np.pi, False)):
+        task = make_task(hanging, gains=gains, closing_manoeuvre={"duration": 1, "start": start})
+        assert task.screen(task.start_gains[None])[0] == stable
+
+
 def test_poles_and_margins_are_those_of_a_mass_under_pd(make_task, slider):
     task = make_task(slider, robot={"rate": 5000}, gains={"pd": {"p": 200, "d": 20}})
     found = margins(task, task.start_gains)

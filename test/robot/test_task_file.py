@@ -75,6 +75,7 @@ def test_windows_files_with_accents_and_odd_numbers_mean_the_same(pendulum, tmp_
         ("drive:", "limits: {position: {cart_x: [1, -1]}}\ndrive:", "cart_x.*lower first"),
         ("[cart_x, cart_y]", "[cart_x, carty]", "robot.actuated.*Did you mean 'cart_y'"),
         ("cart_x: 0.5, cart_y: 0.3", "cart_x: 5", "manoeuvre asks.*cart_x passed its limit"),
+        ("240\n\ndrive:", "9000\n\ndrive:\n  delay: 0.2", "the loop has.*Lower robot.rate"),
         ("duration: 6", "duration: 6000", "manoeuvre.duration is 6000"),
         ("pendulum.urdf", "gone.urdf", "Cannot read.*gone.urdf"),
         (TEXT[TEXT.index("  tolerances") :], "  k: [[1, 2]]", "gains.k has 1 rows of 2.*2 of 8"),
