@@ -163,7 +163,7 @@ def just_watch(number, until):
 
 
 class Photographer:
-    """Watches as well, and keeps a picture of one pair, of the end, and perhaps a film."""
+    """Watches as well, and keeps a picture of one pair, and perhaps a film and the end."""
 
     def __init__(self, stem, pictured, later, filmed):
         self._stem, self._pictured, self._filmed, self._film = stem, pictured, filmed, []
@@ -174,7 +174,7 @@ class Photographer:
             self._film.append(screen())
             time.sleep(max(now + 1 / FILM_RATE - time.monotonic(), 0))
         just_watch(number, until + self._later * (number == self._pictured))
-        if number in (0, self._pictured):
+        if number == self._pictured or (not number and self._film):
             picture = Image.fromarray(screen()).quantize(method=Image.MAXCOVERAGE, kmeans=3)
             picture.save(f"{self._stem}{'' if number else '-finished'}.png")
         if not number and self._film:
