@@ -14,23 +14,48 @@ from pathlib import Path
 import click
 import control
 import numpy as np
+from scipy.optimize import minimize
 
 from hpl_ros import Performance, Task
 from hpl_ros.judges.tastes import Cost, make_taste
 from hpl_ros.study.archive import Archive
 
 
-def hidden_optimum(task: Task, cost: Cost) -> np.ndarray:
-    """Return the LQR gains of the oracle's weights, read off by showing it one signal at a time."""
+def hidden_weights(task: Task, cost: Cost) -> list[np.ndarray]:
+    """Return the diagonals of the oracle's Q and R, by showing it one signal at a time."""
     actuators, states = task.start_gains.shape
     signals = np.eye(states + actuators)[:, None, :] * [[1.0], [-1.0]]
     weights = [
         cost(Performance([0, 1], each[:, :states], 0 * each[:, :states], each[:, states:]))
         for each in signals
     ]
+    return np.split(np.array(weights), [states])
+
+
+def optima(task: Task, cost: Cost) -> dict[str, np.ndarray]:
+    """Return the LQR of the hidden weights, and the best K of all for this one manoeuvre.
+
+    The second is better, because 2,000 gains can suit the very pushes that the manoeuvre has. It
+    is found by L-BFGS from the first, with exact gradients, and need not even be stable.
+    """
+    q, r = hidden_weights(task, cost)
     model = task.model.models[0]
-    q, r = np.diag(weights[:states]), np.diag(weights[states:])
-    return control.dlqr(model.a, model.b @ task.body.drive.spread, q, r)[0]
+    driven = model.b @ task.body.drive.spread
+    lqr = control.dlqr(model.a, driven, np.diag(q), np.diag(r))[0]
+    scale = np.linalg.inv(np.linalg.cholesky(np.cov(task.perform(lqr).state.T)))
+
+    def cost_and_gradient(change: np.ndarray) -> tuple[float, np.ndarray]:
+        gains = lqr + change.reshape(lqr.shape) @ scale
+        run, closed = task.perform(gains), model.a - driven @ gains
+        by_effort = 2 * r * (run.effort - run.effort.mean(axis=0))
+        by_state, costate = 2 * q * run.state - by_effort @ gains, np.zeros_like(run.state)
+        for tick in range(len(run.time) - 1, 0, -1):
+            costate[tick - 1] = by_state[tick] + costate[tick] @ closed
+        gradient = -(by_effort + costate @ driven).T @ run.state / len(run.time)
+        return cost(run), (gradient @ scale.T).ravel()
+
+    found = minimize(cost_and_gradient, np.zeros(lqr.size), jac=True, method="L-BFGS-B")
+    return {"hidden LQR": lqr, "best of all": lqr + found.x.reshape(lqr.shape) @ scale}
 
 
 @click.command()
@@ -40,7 +65,8 @@ def hidden_optimum(task: Task, cost: Cost) -> np.ndarray:
 def main(space: str, judgments: int, seed: int) -> None:
     task = Task.load("chain")
     cost = make_taste("quadratic", task.perform(task.start_gains), seed)
-    least = cost(task.perform(hidden_optimum(task, cost)))
+    least = {name: cost(task.perform(gains)) for name, gains in optima(task, cost).items()}
+    print(*(f"The {name} costs {value:.3f} of the start." for name, value in least.items()))
     with tempfile.TemporaryDirectory() as folder:
         settings = f"space:={space} judgments:={judgments} seed:={seed} study:={folder}".split()
         command = [sys.executable, "-m", "hpl_ros", "tune", "chain", *settings]
@@ -65,9 +91,10 @@ def main(space: str, judgments: int, seed: int) -> None:
             )
 
             def closed(gains: np.ndarray) -> str:
-                return f"{(1 - cost(task.perform(gains))) / (1 - least):.1%}"
+                gain = 1 - cost(task.perform(gains))
+                return ", ".join(f"{gain / (1 - value):.1%}" for value in least.values())
 
-            print(f"The hidden optimum costs {least:.3f} of the start. Share of that gap closed:")
+            print("The share of the gap to each that is closed:")
             for pair in pairs[len(pairs) // 12 :: len(pairs) // 12]:
                 middle = archive.space.controller((pair.a.x + pair.b.x) / 2)
                 print(f"  {pair.number:>6} judgments: {closed(middle.gains)}")
