@@ -6,6 +6,7 @@ import numpy as np
 
 from hpl_ros.arrays import Array, Matrix, Vector
 
+# A judge sometimes calls a tie however plain the difference.
 TIE_FLOOR = 0.15
 
 
@@ -16,13 +17,15 @@ class Comparisons:
     Attributes:
         winners, losers: (n, features) the two candidates; in a tie, in either order.
         edge: (n,) 2p - 1, where p is the chance that the judge gets a plain difference right.
-        tied: (n,) 1 for a tie, and otherwise 0.
+        tied: (n,) whether the answer was a tie.
+        apart: (n,) how unlike the two candidates are.
     """
 
     winners: Matrix
     losers: Matrix
     edge: Vector
     tied: Vector
+    apart: Vector
 
     def __len__(self) -> int:
         return len(self.edge)
@@ -34,9 +37,10 @@ class Comparisons:
         return all(map(np.array_equal, vars(self[: len(other)]).values(), vars(other).values()))
 
     def likelihood(self, lead: Array) -> Array:
-        """Return each answer's chance, up to a constant, for leads of shape (n, hypotheses).
+        """Return each answer's chance, up to a constant, for leads of shape (n, tastes).
 
-        A lead is the loser's log cost less the winner's, in units of the judge's blur.
+        A lead is the loser's log cost less the winner's, in units of the judge's blur. The winner
+        is chosen with chance (1 + edge tanh(lead)) / 2, so no one answer can rule a taste out.
         """
         sure = np.tanh(lead)
         edge = self.edge.astype(lead.dtype)[:, None]

@@ -1,18 +1,23 @@
 """The belief about the judge's taste: several models, weighed by how well each foresaw answers."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
 from hpl_ros.arrays import Matrix, Vector
 from hpl_ros.learners.taste.answers import Comparisons
-from hpl_ros.learners.taste.families import Aim, Look, Mix
+from hpl_ros.learners.taste.families import Aim, Look, Mix, Quadratic
 from hpl_ros.learners.taste.features import Features
 from hpl_ros.learners.taste.particles import Particles
 from hpl_ros.learners.taste.smooth import Smooth
 from hpl_ros.seeds import stream
 
 Model = Particles | Smooth
+# A model with less chance than this is kept up only roughly.
+UNLIKELY, ROUGH = 0.003, 0.25
+# The size in log cost, and the frequency in radians a radius, of each model of the bare vector.
+SCALES = ((0.4, 1.5), (1.0, 1.0), (1.0, 2.5))
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +31,15 @@ class Tastes:
         costs = [model.log_cost(tastes, features) for model, tastes in self.groups]
         return np.hstack(costs).astype(np.float32)
 
-    def blur(self) -> Vector:
-        return np.hstack([model.blur(tastes) for model, tastes in self.groups]).astype(np.float32)
+    def blur(self, apart: Vector) -> Matrix:
+        """Return (pairs, tastes): the difference in log cost that a judge half perceives."""
+        return np.hstack([model.blur(tastes, apart) for model, tastes in self.groups])
+
+    def wishes(self) -> dict[str, float]:
+        """Return the share of the tastes that each phrase describes."""
+        counts = sum((model.wishes(tastes) for model, tastes in self.groups), Counter[str]())
+        total = sum(tastes.shape[1] for _, tastes in self.groups)
+        return {phrase: count / total for phrase, count in counts.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,35 +54,47 @@ class Belief:
     def over_motion(cls, features: Features, seed: int) -> "Belief":
         random = stream(seed, "taste prior")
         models = (
-            Particles.prior(Mix(features), 1024, 0.6, random),
-            Particles.prior(Aim(features), 768, 0.2, random),
+            Particles.prior(Mix(features), 1024, 0.5, random),
+            Particles.prior(Quadratic(features), 384, 0.12, random),
+            Particles.prior(Aim(features), 1024, 0.23, random),
             Particles.prior(Look(features), 512, 0.1, random),
-            Smooth.over_motion(features, 0.1, random),
+            Smooth.over_motion(features, 0.05, random),
         )
         return cls(seed, models)
 
     @classmethod
+    def for_scouts(cls, features: Features, seed: int) -> "Belief":
+        """Return tastes whose favourites, between them, span the motions worth having."""
+        random = stream(seed, "taste scouts' prior")
+        families = Mix(features), Quadratic(features), Aim(features, reach=2.5)
+        return cls(seed, tuple(Particles.prior(family, 128, 1, random) for family in families))
+
+    @classmethod
     def over_vector(cls, dimension: int, seed: int) -> "Belief":
-        return cls(seed, (Smooth.over_vector(dimension, 1.0, stream(seed, "taste prior")),))
+        random = stream(seed, "taste prior")
+        return cls(seed, tuple(Smooth.over_vector(dimension, *scale, random) for scale in SCALES))
 
     def leads_to(self, answers: Comparisons) -> bool:
         return self.answers is None or answers.begins_with(self.answers)
 
     def after(self, answers: Comparisons) -> "Belief":
         """Return the belief after these answers, which begin with its own."""
-        models = self.models
+        belief = self
         for count in range(len(self.answers or ()) + 1, len(answers) + 1):
-            random = stream(self.seed, "taste belief", count)
-            models = tuple(model.after(answers[:count], random) for model in models)
-        return Belief(self.seed, models, answers)
+            random, so_far = stream(self.seed, "taste belief", count), answers[:count]
+            models = tuple(
+                model.after(so_far, random, ROUGH if chance < UNLIKELY else 1)
+                for model, chance in zip(belief.models, belief.chances(), strict=True)
+            )
+            belief = Belief(self.seed, models, so_far)
+        return belief
 
     def chances(self) -> Vector:
         evidence = np.array([model.evidence for model in self.models])
         odds = np.exp(evidence - evidence.max())
-        chances: Vector = odds / odds.sum()
-        return chances
+        return np.asarray(odds / odds.sum())
 
     def draw(self, count: int, random: np.random.Generator) -> Tastes:
-        counts = np.diff(np.floor(count * np.cumsum(self.chances()) + 0.5), prepend=0).astype(int)
+        counts = np.diff(np.rint(count * np.cumsum(self.chances())), prepend=0).astype(int)
         pairs = zip(self.models, counts, strict=True)
         return Tastes([(model, model.draw(n, random)) for model, n in pairs if n])

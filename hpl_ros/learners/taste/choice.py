@@ -1,41 +1,65 @@
-"""Which candidate to recommend, and which pair to ask about."""
+"""Which candidate to recommend, and which pair to ask about.
+
+Costs are log costs, (candidates, tastes), for equally likely tastes. Row 0 is the start.
+"""
 
 import numpy as np
 
-from hpl_ros.arrays import Array, Matrix, Vector
+from hpl_ros.arrays import Array, Mask, Matrix, Vector
 
-SHORTLIST, CONFIDENCE, SMALL_GAIN = 48, 0.8, 0.15
+SHORTLIST, LEADERS = 32, 4
+# The chance of beating the start that a recommendation needs.
+CONFIDENCE = 0.8
+# Added to each taste's gain, so that a taste with almost nothing to gain has little to regret.
+SMALL_GAIN = 0.15
+MOST_REGRET = 2.0
+CURIOSITY = 0.7
+# Pairs less far apart than this look alike.
+PLAIN = 0.1
+
+
+def gains(costs: Matrix) -> Vector:
+    """Return how much each taste stands to gain."""
+    return np.asarray(costs[0] - costs.min(axis=0) + SMALL_GAIN)
 
 
 def regrets(costs: Matrix) -> Matrix:
-    """Return the share of each taste's gain that each candidate leaves; row 0 is the start."""
-    least = costs.min(axis=0)
-    shares: Matrix = (costs - least) / (costs[0] - least + SMALL_GAIN)
-    return np.minimum(shares, 2)
+    """Return the share of each taste's gain that each candidate leaves."""
+    return np.asarray(np.minimum((costs - costs.min(axis=0)) / gains(costs), MOST_REGRET))
 
 
-def recommend(costs: Matrix) -> int:
-    """Return the row of least expected regret, among those that very likely beat the start."""
-    trusted = np.mean(costs < costs[0], axis=1) >= CONFIDENCE
-    trusted[0] = True
+def recommend(costs: Matrix, start_is_safe: bool) -> int:
+    """Return the row of least expected regret, among those that very likely beat a safe start."""
+    trusted: Mask = np.mean(costs < costs[0], axis=1) >= CONFIDENCE * start_is_safe
+    trusted[0] = start_is_safe
     return int(np.argmin(np.where(trusted, regrets(costs).mean(axis=1), np.inf)))
 
 
-def shortlist(costs: Matrix, random: np.random.Generator) -> Array:
+def shortlist(costs: Matrix, start_is_safe: bool, random: np.random.Generator) -> Array:
     """Return the rows that are best on average, or for some likely taste."""
-    mean = regrets(costs).mean(axis=1)
-    rows = np.append(np.argsort(mean)[:4], random.permutation(costs.argmin(axis=0)))
-    rows = np.append(rows, np.argsort(mean))
-    return rows[np.sort(np.unique(rows, return_index=True)[1])][:SHORTLIST]
+    ranked = np.argsort(regrets(costs).mean(axis=1))
+    favourites = random.permutation(costs.argmin(axis=0))
+    rows = distinct(np.concatenate([ranked[:LEADERS], favourites, ranked]))
+    return rows[(rows > 0) | start_is_safe][:SHORTLIST]
 
 
-def worth(costs: Matrix, blur: Vector, rows: Array, a: Array, b: Array) -> Vector:
-    """Return how much an answer about each pair of rows would say of the best candidates."""
-    regret = regrets(costs)[rows]
-    regret -= regret.mean(axis=0)
-    regret -= regret.mean(axis=1, keepdims=True)
-    scaled = costs / blur
-    answer = 0.9 * np.tanh(scaled[a] - scaled[b])
-    shift = answer @ regret.T / len(blur)
-    value: Vector = np.mean(shift**2, axis=1) / (1 - answer.mean(axis=1) ** 2)
-    return value
+def worth(costs: Matrix, a: Array, b: Array, blur: Matrix, apart: Vector) -> Vector:
+    """Return how much it is worth asking about each pair of rows.
+
+    That is the expected regret of the one that a noisy judge picks, negated, plus a reward for how
+    far the answer would shift the expected regrets of all the rows that are in some pair.
+    """
+    regret = regrets(costs)
+    lean = 0.9 * np.tanh((costs[a] - costs[b]) / blur)
+    mean = regret.mean(axis=1)
+    picked = (mean[a] + mean[b] - np.mean(lean * (regret[a] - regret[b]), axis=1)) / 2
+    rivals = regret[np.union1d(a, b)]
+    rivals -= rivals.mean(axis=0)
+    rivals -= rivals.mean(axis=1, keepdims=True)
+    shift = np.mean((lean @ rivals.T / costs.shape[1]) ** 2, axis=1) / (1 - lean.mean(axis=1) ** 2)
+    return np.asarray(CURIOSITY * np.sqrt(shift) - picked - np.maximum(PLAIN - apart, 0))
+
+
+def distinct(rows: Array) -> Array:
+    """Return the first of each value, in order."""
+    return rows[np.sort(np.unique(rows, return_index=True)[1])]

@@ -1,54 +1,61 @@
 """Ask and tell: what is remembered, and what is worked out from it on demand."""
 
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from hpl_ros.arrays import Matrix, Vector
+from hpl_ros.arrays import Array, Mask, Matrix, Vector
+from hpl_ros.errors import InvalidInput
 from hpl_ros.learners.outlook import Outlook
 from hpl_ros.learners.protocol import Answer, Pair, Performances, Search
 from hpl_ros.learners.taste import choice
-from hpl_ros.learners.taste.answers import Comparisons
 from hpl_ros.learners.taste.belief import Belief, Tastes
-from hpl_ros.learners.taste.pool import Pool, World, squared_distances
-from hpl_ros.learners.taste.proposals import propose
+from hpl_ros.learners.taste.history import History, Judgment, Reading, Shown
+from hpl_ros.learners.taste.proposals import improve
+from hpl_ros.learners.taste.survey import Survey
+from hpl_ros.learners.taste.world import Pool, squared_distances
 from hpl_ros.performance import Performance
 from hpl_ros.seeds import stream
 
-USUAL_ACCURACY, HIGHEST_EDGE = 0.93, 0.94
-TASTES = 512
-
-
-@dataclass(frozen=True, eq=False)
-class Shown:
-    """A candidate that was performed, with its measured features if they are known."""
-
-    x: Vector
-    measured: Vector | None = None
-    aborted: bool = False
+USUAL_ACCURACY, HIGHEST_EDGE = 0.93, 0.92
+TASTES, GUIDES = 512, 96
+SURVEY_ROUNDS = 3
+# A pair counts as one that was skipped if each side is within this share of that pair's width.
+SAME_PAIR = 0.3
+# Stopping is suggested after this many answers with a winner, once this little regret is expected.
+FEWEST_ANSWERS, LITTLE_LEFT = 20, 0.05
+# A wish is named once it is this likely, and this much likelier than before any answer.
+LIKELY, LIKELIER = 0.55, 0.2
 
 
 @dataclass(frozen=True, eq=False)
 class Stand:
-    """All that follows from the answers so far. Row 0 of the pool is the start."""
+    """All that follows from the history. Row 0 of the pool, and of the log costs, is the start."""
 
+    reading: Reading
     pool: Pool
     tastes: Tastes
     costs: Matrix
+    decided: int
     best: int
 
 
 class TasteLearner:
-    """Learns what the judge wants of the motion, and searches the preview for it."""
+    """Learns what the judge wants of the motion, and searches the preview for it.
 
-    def __init__(self, search: Search) -> None:
-        self._search = search
-        self._shown: tuple[Shown, ...] = ()
-        self._judgments: tuple[tuple[Shown, Shown, Answer, float], ...] = ()
-        self._blocks: dict[tuple[int, int], Pool] = {}
+    Args:
+        rounds: of search through the preview for each pair, at about 90 previews each. One suits a
+            slow preview.
+    """
+
+    def __init__(self, search: Search, rounds: int = 2) -> None:
+        if not isinstance(rounds, int) or rounds < 1:
+            raise InvalidInput(f"rounds must be a whole number, 1 or more; got {rounds!r}.")
+        self._search, self._rounds = search, rounds
+        self._history = History()
         self._belief: Belief | None = None
         self._latest: Stand | None = None
 
@@ -58,15 +65,18 @@ class TasteLearner:
 
     def ask(self) -> Pair:
         stand = self._stand()
-        rows = choice.shortlist(stand.costs, stream(self._search.seed, "pair", len(self._shown)))
+        random = stream(self._search.seed, "taste pair", len(self._history.shown))
+        rows = choice.shortlist(stand.costs, stand.reading.start_is_safe, random)
+        if not len(rows):
+            raise InvalidInput(
+                "Every safe candidate that was found has aborted. Give a safe start."
+            )
         a, b = rows[np.array(np.triu_indices(len(rows), int(len(rows) > 1)))]
-        value = choice.worth(stand.costs, stand.tastes.blur(), rows, a, b)
-        asked = {frozenset((p.x.tobytes(), q.x.tobytes())) for p, q, _, _ in self._judgments}
-        for i in np.argsort(-value):
-            pair = Pair(stand.pool.xs[a[i]].copy(), stand.pool.xs[b[i]].copy())
-            if frozenset((pair.a.tobytes(), pair.b.tobytes())) not in asked:
-                break
-        return pair
+        apart = self._survey.world.apart(stand.pool.features[a], stand.pool.features[b])
+        worth = choice.worth(stand.costs, a, b, stand.tastes.blur(apart), apart)
+        chosen = np.lexsort((-worth, self._skipped(stand.pool.xs, a, b)))[0]
+        # Otherwise the likelier winner would tend to be on one side, and a judge could tell.
+        return Pair(*stand.pool.xs[random.permutation([a[chosen], b[chosen]])])
 
     def tell(
         self,
@@ -76,96 +86,101 @@ class TasteLearner:
         accuracy: float | None = None,
     ) -> None:
         pair = self._search.told(pair, answer, accuracy)
-        a, b = map(self._note, (pair.a, pair.b), performances or (None, None))
+        a, b = self._note([pair.a, pair.b], performances or (None, None))
         edge = 2 * (USUAL_ACCURACY if accuracy is None else accuracy) - 1
-        self._judgments += ((a, b, answer, float(np.clip(edge, -HIGHEST_EDGE, HIGHEST_EDGE))),)
+        told = Judgment(a, b, answer, min(max(edge, -HIGHEST_EDGE), HIGHEST_EDGE))
+        self._history = replace(self._history, judgments=(*self._history.judgments, told))
 
     def observe(self, x: Vector, performance: Performance) -> None:
-        self._note(self._search.vector(x), performance)
+        self._note([self._search.vector(x)], (performance,))
 
     def best(self) -> Vector:
+        if not self._history.judgments:
+            return self._search.start.copy()
         stand = self._stand()
         return np.array(stand.pool.xs[stand.best])
 
     def chance(self, pair: Pair) -> float:
-        """Return the probability that the judge truly prefers `a`."""
-        pair = self._search.told(pair, "skip", None)
-        known = [self._world.predict(x[None]) for x in (pair.a, pair.b)]
-        if not all(known):
-            return 0.5 + (len(known[0]) - len(known[1])) / 2
-        a, b = self._stand().tastes.log_cost((known[0] + known[1]).features)
-        return float(0.5 + np.mean(np.sign(b - a)) / 2)
+        """Return the probability that the judge truly prefers `a`. An unsafe candidate loses."""
+        pair, stand = self._search.told(pair, "skip", None), self._stand()
+        sides = []
+        for x in (pair.a, pair.b):
+            costs = stand.costs[(stand.pool.xs == x).all(axis=1)]
+            if not len(costs) and len(found := self._survey.world.predict(x[None])):
+                costs = stand.tastes.log_cost(stand.reading.correct(found.features))
+            sides.append(costs[0] if len(costs) else np.inf)
+        return float(0.5 + (np.mean(sides[0] < sides[1]) - np.mean(sides[0] > sides[1])) / 2)
 
     def outlook(self) -> Outlook:
-        """Return what has been gained, and what is left."""
+        """Return what has been gained, what is left, and what the judge seems to want."""
         stand = self._stand()
-        remaining = min(1.0, float(choice.regrets(stand.costs)[stand.best].mean()))
         gained = float(np.mean(stand.costs[0] - stand.costs[stand.best]))
-        return Outlook(gained, remaining, remaining < 0.05 and len(self._judgments) >= 15)
+        remaining = min(1.0, float(choice.regrets(stand.costs)[stand.best].mean()))
+        before = self._survey.prior.draw(TASTES, stream(self._search.seed, "taste wishes")).wishes()
+        now = stand.tastes.wishes() if stand.decided else {}
+        cares = [p for p in now if now[p] >= max(LIKELY, before.get(p, 0) + LIKELIER)]
+        cares.sort(key=lambda phrase: (-now[phrase], phrase))
+        enough = stand.decided >= FEWEST_ANSWERS and remaining <= LITTLE_LEFT
+        return Outlook(gained, remaining, enough, tuple(cares[:3]))
 
     @cached_property
-    def _world(self) -> World:
-        return World(self._search)
+    def _survey(self) -> Survey:
+        return Survey.of(self._search, SURVEY_ROUNDS * self._rounds)
 
-    def _note(self, x: Vector, run: Performance | None) -> Shown:
-        if run is None or run.aborted or self._world.features is None:
-            shown = Shown(x, aborted=run is not None and bool(run.aborted))
-        else:
-            shown = Shown(x, self._world.features([run])[0])
-        self._shown += (shown,)
+    def _note(self, xs: list[Vector], runs: tuple[Performance | None, ...]) -> list[Shown]:
+        whole = {i: run for i, run in enumerate(runs) if run is not None and not run.aborted}
+        measured = {}
+        if whole and (features := self._survey.world.features):
+            measured = dict(zip(whole, features(list(whole.values())), strict=True))
+        # Adding 0 makes -0.0 the same candidate as 0.0, byte for byte.
+        shown = [
+            Shown(x + 0.0, measured.get(i), run is not None and i not in whole)
+            for i, (x, run) in enumerate(zip(xs, runs, strict=True))
+        ]
+        self._history = replace(self._history, shown=(*self._history.shown, *shown))
         self._latest = None
         return shown
 
-    def _predicted(self) -> Pool:
-        """Preview what was shown, in batches that depend only on how much has been."""
-        blocks, end = {}, len(self._shown)
-        while end:
-            span = end & (end - 1), end
-            xs = np.array([shown.x for shown in self._shown[slice(*span)]])
-            blocks[span] = self._blocks[span] if span in self._blocks else self._world.predict(xs)
-            end = span[0]
-        self._blocks = blocks
-        return sum(blocks.values(), self._world.start[:0])
+    def _skipped(self, xs: Matrix, a: Array, b: Array) -> Mask:
+        """Return which pairs of rows are much like a pair that was skipped."""
+        place, alike = self._survey.world.place, np.zeros(len(a), dtype=bool)
+        for told in self._history.judgments:
+            if told.answer == "skip":
+                old = place(np.array([told.a.x, told.b.x]))
+                reach = SAME_PAIR**2 * np.sum((old[0] - old[1]) ** 2) + 1e-12
+                near = squared_distances(place(xs), old) <= reach
+                alike |= (near[a] & near[b, ::-1]).any(axis=1)
+        return alike
 
     def _stand(self) -> Stand:
-        if self._latest is not None:
-            return self._latest
-        world, told = self._world, self._predicted()
-        predicted = {x.tobytes(): row for x, row in zip(told.xs, told.features, strict=True)}
-        rows = []
-        for a, b, answer, edge in self._judgments:
-            fa, fb = (
-                s.measured if s.measured is not None else predicted.get(s.x.tobytes())
-                for s in (a, b)
-            )
-            if fa is None or fb is None or a.aborted or b.aborted or answer == "skip" or not edge:
-                continue
-            if answer == "both_bad":
-                rows += [(world.start.features[0], f, abs(edge) / 2, 0) for f in (fa, fb)]
-            elif answer == "tie":
-                rows.append((fa, fb, abs(edge), 1))
-            else:
-                rows.append((fa, fb, edge, 0) if answer == "a" else (fb, fa, edge, 0))
-        belief = world.prior
-        if rows:
-            answers = Comparisons(*map(np.array, zip(*rows, strict=True)))
+        if self._latest is None:
+            self._history = self._history.previewed(self._survey.world)
+            self._latest = self._worked_out(Reading(self._history, self._survey))
+        return self._latest
+
+    def _worked_out(self, reading: Reading) -> Stand:
+        survey, answers, start = self._survey, reading.answers, self._search.start
+        belief, decided = survey.prior, 0
+        if answers is not None:
             if self._belief is not None and self._belief.leads_to(answers):
                 belief = self._belief
             self._belief = belief = belief.after(answers)
-        random = stream(self._search.seed, "taste", len(self._shown))
-        pool = world.sample + told
-        pool += world.predict(propose(world, pool, belief.draw(48, random), random))
-        failed = [shown.x for shown in self._shown if shown.aborted]
-        if failed:
-            safe = [self._search.start, *(s.x for s in self._shown if not s.aborted)]
-            to_failed, to_safe = (
-                squared_distances(world.place(pool.xs), world.place(np.array(xs))).min(axis=1)
-                for xs in (failed, safe)
+            decided = int(np.sum(answers.tied == 0))
+
+        def allowed(pool: Pool) -> Pool:
+            return pool[reading.caution.allows(pool)]
+
+        random = stream(self._search.seed, "taste search", len(self._history.shown))
+        pool = Pool(start[None], survey.sample.features[:1])
+        pool += allowed(survey.sample + reading.performed)
+        guides = belief.draw(GUIDES, random)
+        for _ in range(self._rounds):
+            found = improve(
+                survey.world, pool, lambda rows: guides.log_cost(reading.correct(rows)), random
             )
-            pool = pool[to_failed > 0.7 * to_safe + 1e-9]
-        pool = world.start + pool[(pool.xs != self._search.start).any(axis=1)]
+            pool += allowed(found)
+        pool = pool[np.sort(np.unique(pool.xs, axis=0, return_index=True)[1])]
         tastes = belief.draw(TASTES, random)
-        costs = tastes.log_cost(pool.features)
-        decided = any(not tied for *_, tied in rows)
-        self._latest = Stand(pool, tastes, costs, choice.recommend(costs) if decided else 0)
-        return self._latest
+        costs = tastes.log_cost(reading.correct(pool.features))
+        best = choice.recommend(costs, reading.start_is_safe) if decided else 0
+        return Stand(reading, pool, tastes, costs, decided, best)

@@ -1,62 +1,37 @@
 """A dictionary of things that a judge might notice in a performance.
 
-Every measure is an amplitude or a time, and is never negative. Most are taken for each joint or
-actuator, and again for groups of them.
+Every measure is an amplitude or a time, and is never negative. Signals are arrays of
+(runs, joints or actuators, samples).
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
 
-from hpl_ros.arrays import Array, Mask, Matrix, Vector
+from hpl_ros.arrays import Array, Matrix, Vector
+from hpl_ros.learners.taste import topics
+from hpl_ros.learners.taste.topics import Topic
 from hpl_ros.performance import Performance
 
-SAMPLES, SKETCH, RUNS_AT_ONCE = 240, 40, 32
+SAMPLES, SKETCH, RUNS_AT_ONCE = 180, 60, 64
 SETTLING_BANDS = (0.02, 0.05, 0.1, 0.2)
 TINY = 1e-12
 
-
-@dataclass(frozen=True)
-class Topic:
-    """Something to care about.
-
-    Attributes:
-        wish: what wanting less of it is called.
-        less: how common that wish is, relative to the other topics.
-        aim: how common it is to want a set amount of it.
-    """
-
-    name: str
-    wish: str
-    less: float
-    aim: float
-
-
-ERROR = Topic("error", "small errors", 5, 1)
-PEAK_ERROR = Topic("peak error", "low peak error", 1.5, 0.5)
-LATE_ERROR = Topic("late error", "no lingering error", 1.5, 0.2)
-OVERSHOOT = Topic("overshoot", "little overshoot", 2, 5)
-SETTLING = Topic("settling time", "quick settling", 1.5, 1)
-RISE = Topic("pace", "a quick response", 0.5, 4)
-SPEED = Topic("speed", "calm motion", 1.5, 2)
-JERK = Topic("smoothness", "smooth motion", 2, 0.2)
-EFFORT = Topic("effort", "low effort", 3, 0.4)
-PEAK_EFFORT = Topic("peak effort", "low peak effort", 1.2, 0.3)
-EFFORT_RATE = Topic("effort rate", "smooth effort", 2, 0.1)
-
-# A topic, the measure's share of it, and the measure: (runs, variants).
-Entry = tuple[Topic, float, Matrix]
+# One measure for the whole robot, for the moved and the held joints, and for each joint.
+Variants = tuple[Matrix, Matrix, Matrix]
+VARIANT_SHARES = np.array([0.5, 0.35, 0.15])
+# A measure's topic, and the share of that topic which it stands for.
+Entry = tuple[Topic, float, Variants]
 
 
 class Dictionary:
     """Measures performances like the given one, whatever their length and sample rate.
 
     Attributes:
-        topics: the topic of each measure.
-        shares: how much of its topic each measure stands for.
         joints: how many of the state's columns are positions.
+        topics, shares: each measure's topic, and how much of that topic it stands for.
+        channels: for each topic, the columns of its first measure, joint by joint.
     """
 
     def __init__(self, start: Performance) -> None:
@@ -65,146 +40,187 @@ class Dictionary:
         travel = np.ptp(start.reference[:, : self.joints], axis=0)
         if not travel.any():
             travel = np.abs(start.error[0, : self.joints])
-        self._moved: Mask = travel >= 0.05 * travel.max()
-        entries = list(self._entries([start]))
-        widths = [values.shape[1] for _, _, values in entries]
-        self.topics = [topic for topic, _, values in entries for _ in values.T]
-        self.shares = np.concatenate(
-            [share * _variant_shares(width) for (_, share, _), width in zip(entries, widths)]
-        )
+        self._moved = travel >= 0.05 * travel.max()
+        self.topics: list[Topic] = []
+        self.channels: dict[Topic, range] = {}
+        shares: list[float] = []
+        for topic, share, variants in self._entries([start]):
+            widths = [values.shape[1] for values in variants]
+            parts = np.repeat(VARIANT_SHARES / np.maximum(widths, 1), widths)
+            parts[0] += 1 - parts.sum()
+            shares.extend(share * parts)
+            self.topics += [topic] * len(parts)
+            self.channels.setdefault(topic, range(len(shares) - widths[2], len(shares)))
+        self.shares = np.array(shares)
 
-    def __call__(self, runs: Sequence[Performance]) -> tuple[Matrix, Array]:
-        """Return the measures, (runs, measures), and sketches, (runs, states + efforts, SKETCH)."""
-        measures, sketches = [], []
+    def measure(self, runs: Sequence[Performance]) -> Matrix:
+        """Return (runs, measures)."""
+        rows = []
         for _, group in groupby(runs, key=lambda run: run.time.tobytes()):
             alike = list(group)
             for first in range(0, len(alike), RUNS_AT_ONCE):
-                some = alike[first : first + RUNS_AT_ONCE]
-                measures.append(np.hstack([values for _, _, values in self._entries(some)]))
-                sketches.append(self._sketch(some))
-        return np.vstack(measures), np.concatenate(sketches)
+                entries = self._entries(alike[first : first + RUNS_AT_ONCE])
+                rows.append(np.hstack([part for *_, variants in entries for part in variants]))
+        return np.vstack(rows).astype(float)
 
-    def _sketch(self, runs: Sequence[Performance]) -> Array:
-        time = runs[0].time - runs[0].time[0]
-        wanted = (np.arange(SKETCH) + 0.5) * self._horizon / SKETCH
-        rows = np.rint(np.interp(wanted, time, np.arange(len(time)))).astype(int)
-        return np.array([np.vstack([run.state[rows].T, run.effort[rows].T]) for run in runs])
+    def sketch(self, runs: Sequence[Performance]) -> Array:
+        """Return the paths in outline, (runs, SKETCH, states)."""
+        return np.array([run.state[self._rows(run, SKETCH)] for run in runs])
+
+    def changes(self, runs: Sequence[Performance]) -> Matrix:
+        """Return how each run differs from the first, as a row whose length is a relative change."""
+        rows = [(run, self._rows(run, SAMPLES)) for run in runs]
+        error = np.array([run.state[at] - run.reference[at] for run, at in rows])
+        effort = np.array([run.effort[at] for run, at in rows])
+        rate = np.diff(effort, axis=1, prepend=effort[:, :1])
+        signals = np.concatenate([error, effort - effort[0].mean(axis=0), rate], axis=2)
+        size = np.linalg.norm(signals[0], axis=0)
+        size = (size + 1e-3 * np.median(size) + TINY) * len(size) ** 0.5
+        return np.reshape((signals - signals[0]) / size, (len(runs), -1))
+
+    def _rows(self, run: Performance, count: int) -> Array:
+        """Return evenly timed rows, over as long as the start took."""
+        wanted = run.time[0] + (np.arange(count) + 0.5) * self._horizon / count
+        return np.minimum(np.searchsorted(run.time, wanted), len(run.time) - 1)
 
     def _entries(self, runs: Sequence[Performance]) -> Iterator[Entry]:
         joints, time = self.joints, runs[0].time - runs[0].time[0]
         step = max(float(time[-1]), TINY) / max(len(time) - 1, 1)
         stride = max(1, len(time) // SAMPLES)
-        time = time[::stride]
-        state = np.array([run.state[::stride].T for run in runs])
-        reference = np.array([run.reference[::stride].T for run in runs])
+        time = time[::stride].astype(np.float32)
+        whole = np.array([run.state.T for run in runs], np.float32)
+        state = np.ascontiguousarray(whole[..., ::stride])
+        reference = np.array([run.reference[::stride].T for run in runs], np.float32)
         error = state - reference
-        yield from self._error_entries(error[:, :joints], time)
-        yield from self._step_entries(state[:, :joints], reference[:, :joints], time)
-
-        velocity = np.array([run.state[:, joints:].T for run in runs])
-        if velocity.shape[1] < joints:
-            velocity = _rate(np.array([run.state[:, :joints].T for run in runs]), step)
+        yield from self._errors(error[:, :joints], time)
+        yield from _steps(*(x[:, :joints][:, self._moved] for x in (state, reference)), time)
+        if state.shape[1] == 2 * joints:
+            velocity, lag = whole[:, joints:], error[:, joints:]
         else:
-            yield SPEED, 0.3, self._sums(_rms(error[:, joints:]), 2)
-        coarse = velocity[..., ::stride]
-        yield SPEED, 0.3, self._sums(_rms(coarse), 2)
-        yield SPEED, 0.1, self._sums(np.abs(coarse).mean(axis=2), 1)
-        yield SPEED, 0.3, self._peaks(coarse)
-        acceleration = _rate(velocity, step)
-        yield JERK, 0.25, self._sums(_rms(acceleration), 2)
-        yield JERK, 0.4, self._sums(_rms(_rate(acceleration, step)), 2)
-        acceleration = _rate(coarse, stride * step)
-        yield JERK, 0.1, self._peaks(acceleration)
-        yield JERK, 0.25, self._sums(_rms(_rate(acceleration, stride * step)), 2)
+            velocity, lag = _rate(whole[:, :joints], step), _rate(error[:, :joints], stride * step)
+        yield from self._motion(velocity, lag, step, stride)
+        yield from _efforts(np.array([run.effort.T for run in runs], np.float32), step, stride)
 
-        effort = np.array([run.effort.T for run in runs])
-        size = np.abs(effort)
-        yield EFFORT, 0.65, _with_norm(_rms(effort), 2)
-        yield EFFORT, 0.2, _with_norm(size.mean(axis=2), 1)
-        # Holding a load against gravity can dwarf all that the gains change.
-        yield EFFORT, 0.15, _with_norm(_rms(effort - effort.mean(axis=2, keepdims=True)), 2)
-        yield PEAK_EFFORT, 1, _with_norm(size.max(axis=2), np.inf)
-        rate = _rate(effort, step)
-        yield EFFORT_RATE, 0.6, _with_norm(_rms(rate), 2)
-        yield EFFORT_RATE, 0.2, _with_norm(np.abs(rate).mean(axis=2), 1)
-        yield EFFORT_RATE, 0.2, _with_norm(_rms(_rate(effort[..., ::stride], stride * step)), 2)
-
-    def _error_entries(self, error: Array, time: Vector) -> Iterator[Entry]:
+    def _errors(self, error: Array, time: Vector) -> Iterator[Entry]:
         size, late = np.abs(error), time / self._horizon
-        yield ERROR, 0.7, self._sums(_rms(error), 2)
-        yield ERROR, 0.3, self._sums(size.mean(axis=2), 1)
-        yield LATE_ERROR, 0.5, self._sums(size @ late / len(time), 1)
-        yield LATE_ERROR, 0.2, self._sums(_rms(error * np.sqrt(late)), 2)
-        yield LATE_ERROR, 0.2, self._sums(_rms(error[..., len(time) // 2 :]), 2)
-        yield LATE_ERROR, 0.1, self._sums(_rms(error[..., len(time) * 9 // 10 :]), 2)
-        yield PEAK_ERROR, 1, self._peaks(error)
-        distance = np.concatenate(
-            [np.linalg.norm(size[:, self._moved], axis=1, keepdims=True), size], axis=1
-        )
+        yield topics.ERROR, 0.7, self._norms(_rms(error), 2)
+        yield topics.ERROR, 0.3, self._norms(size.mean(axis=2), 1)
+        yield topics.LATE_ERROR, 0.5, self._norms(size @ late / len(time), 1)
+        yield topics.LATE_ERROR, 0.2, self._norms(_rms(error * np.sqrt(late)), 2)
+        yield topics.LATE_ERROR, 0.2, self._norms(_rms(error[..., len(time) // 2 :]), 2)
+        yield topics.LATE_ERROR, 0.1, self._norms(_rms(_tail(error)), 2)
+        yield topics.PEAK_ERROR, 1, self._peaks(error)
+
+        peak = size.argmax(axis=2)[..., None]
+        rebound = -np.sign(np.take_along_axis(error, peak, axis=2)) * error
+        rebound = np.maximum(rebound, 0) * (np.arange(len(time)) > peak)
+        yield topics.OVERSHOOT, 0.1, self._peaks(rebound)
+        yield topics.OVERSHOOT, 0.1, self._norms(_rms(rebound), 2)
+
+        together = np.linalg.norm(size[:, self._moved], axis=1, keepdims=True)
+        distance = np.concatenate([together, size], axis=1)
         distance /= distance.max(axis=2, keepdims=True) + TINY
+        to_come = np.maximum.accumulate(distance[..., ::-1], axis=2)
         for band in SETTLING_BANDS:
-            outside = distance > band
-            yield SETTLING, 0.2, time[-1 - outside[..., ::-1].argmax(axis=2)]
-            yield SETTLING, 0.05, time[-1] * outside[:, :1].mean(axis=2)
+            yield topics.SETTLING, 0.2, _led(time[-1] * _above(to_come, band, band / 5))
+            yield topics.SETTLING, 0.05, _led(time[-1] * _above(distance[:, :1], band, band / 5))
 
-    def _step_entries(self, position: Array, reference: Array, time: Vector) -> Iterator[Entry]:
-        """Overshoot and pace, for the joints that are asked to go somewhere."""
-        position, reference = position[:, self._moved], reference[:, self._moved]
-        # The way to the reference counts as its first move, which covers a plain recovery.
-        change = np.diff(reference, axis=2, prepend=position[..., :1])
-        latest = np.maximum.accumulate((change != 0) * np.arange(len(time)), axis=2)
-        heading = np.sign(np.take_along_axis(change, latest, axis=2))
-        away = reference - position[..., :1]
-        furthest = np.take_along_axis(away, np.abs(away).argmax(axis=2)[..., None], axis=2)
-        span = np.abs(furthest) + TINY
-        travels = change[..., 1:].any(axis=2, keepdims=True)
-        past = heading * (position - reference) * ((latest > 0) | ~travels)
-        progress = (position - position[..., :1]) * np.sign(furthest) / span
-        beyond = np.maximum(progress - 1, 0)
-        early = beyond[..., : len(time) * 3 // 5 + 1].max(axis=2)
-        yield OVERSHOOT, 0.3, _with_norm(beyond.max(axis=2), np.inf)
-        yield OVERSHOOT, 0.25, beyond.max(axis=2).mean(axis=1, keepdims=True)
-        yield OVERSHOOT, 0.15, _with_norm(early, 1)
-        yield OVERSHOOT, 0.3, _with_norm(np.maximum(past.max(axis=2), 0), np.inf)
+    def _motion(self, velocity: Array, lag: Array, step: float, stride: int) -> Iterator[Entry]:
+        coarse = np.ascontiguousarray(velocity[..., ::stride])
+        yield topics.SPEED, 0.4, self._norms(_rms(lag), 2)
+        yield topics.SPEED, 0.4, self._norms(_rms(coarse), 2)
+        yield topics.SPEED, 0.2, self._norms(np.abs(coarse).mean(axis=2), 1)
+        yield topics.PEAK_SPEED, 1, self._peaks(coarse)
+        # Offset, so that a ratio of two of these stays moderate when both runs come to rest.
+        yield topics.RINGING, 1, _norms(0.3 + _rms(_tail(lag)) / (_rms(lag) + TINY), np.inf)
+        acceleration = _rate(velocity, step)
+        yield topics.JERK, 0.25, self._norms(_rms(acceleration), 2)
+        yield topics.JERK, 0.4, self._norms(_rms(_rate(acceleration, step)), 2)
+        acceleration = _rate(coarse, stride * step)
+        yield topics.JERK, 0.1, self._peaks(acceleration)
+        yield topics.JERK, 0.25, self._norms(_rms(_rate(acceleration, stride * step)), 2)
 
-        # Time spent short of a level, unlike the sample that crosses it, is smooth in the gains.
-        reached = np.maximum.accumulate(progress, axis=2)
-        begun = time[(change[..., 1:] != 0).argmax(axis=2)] if len(time) > 1 else 0.0
-        short = {
-            level: time[-1] * np.clip(0.5 + (level - reached) / 0.04, 0, 1).mean(axis=2)
-            for level in (0.1, 0.5, 0.9)
-        }
-        yield RISE, 0.3, _with_norm(np.maximum(short[0.5] - begun, 0), 1)
-        yield RISE, 0.35, _with_norm(np.maximum(short[0.9] - begun, 0), 1)
-        yield RISE, 0.35, _with_norm(short[0.9] - short[0.1], 1)
+    def _norms(self, each: Matrix, order: float) -> Variants:
+        if self._moved.all():
+            return _norms(each, order)
+        groups = [_norm(each[:, part], order) for part in (self._moved, ~self._moved)]
+        return _norm(each, order), np.hstack(groups), each
 
-    def _sums(self, each: Matrix, order: float) -> Matrix:
-        """Return a norm over all the joints, over the moved and the held ones, and each one."""
-        groups = [each]
-        if 1 < self._moved.sum() < self.joints:
-            groups.append(each[:, self._moved])
-        if 1 < (~self._moved).sum():
-            groups.append(each[:, ~self._moved])
-        return np.column_stack([*(np.linalg.norm(g, order, axis=1) for g in groups), each])
-
-    def _peaks(self, signal: Array) -> Matrix:
-        return self._sums(np.abs(signal).max(axis=2), np.inf)
+    def _peaks(self, signal: Array) -> Variants:
+        return self._norms(np.abs(signal).max(axis=2), np.inf)
 
 
-def _variant_shares(width: int) -> Vector:
-    """The first variant is the whole robot's, and is the likeliest."""
-    shares = np.full(width, 0.6 / width)
-    shares[0] += 0.4
-    return shares
+def _steps(position: Array, reference: Array, time: Vector) -> Iterator[Entry]:
+    """Overshoot and pace, of the joints that are asked to go somewhere."""
+    # The way to the reference counts as its first move, which covers a plain recovery.
+    change = np.diff(reference, axis=2, prepend=position[..., :1])
+    moves = change != 0
+    latest = np.maximum.accumulate(moves * np.arange(len(time)), axis=2)
+    heading = np.sign(np.take_along_axis(change, latest, axis=2))
+    counts = (latest > 0) | (latest[..., -1:] == 0)
+    past = np.maximum(heading * (position - reference) * counts, 0)
+    yield topics.OVERSHOOT, 0.15, _norms(past.max(axis=2), np.inf)
+    yield topics.OVERSHOOT, 0.1, _norms(_rms(past), 2)
+
+    away = reference - position[..., :1]
+    span = np.take_along_axis(away, np.abs(away).argmax(axis=2)[..., None], axis=2)
+    along, square = (position - position[..., :1]) * span, span**2 + TINY
+    # First as if the joints made one move together.
+    together = along.sum(axis=1, keepdims=True) / square.sum(axis=1, keepdims=True)
+    reached = np.maximum.accumulate(np.concatenate([together, along / square], axis=1), axis=2)
+    beyond = np.maximum(reached[..., -1] - 1, 0)
+    yield topics.OVERSHOOT, 0.15, _led(beyond)
+    yield topics.OVERSHOOT, 0.15, _led(_norm(beyond[:, 1:], np.inf))
+    yield topics.OVERSHOOT, 0.15, _led(_norm(beyond[:, 1:], 1))
+    yield topics.OVERSHOOT, 0.1, _led(np.maximum(reached[..., len(time) * 3 // 5] - 1, 0))
+
+    begun = time[(latest > 0).any(axis=1).argmax(axis=1)][:, None]
+    short = {part: time[-1] * (1 - _above(reached, part, 0.02)) for part in (0.1, 0.5, 0.7, 0.9)}
+    for share, part in ((0.2, 0.5), (0.2, 0.7), (0.3, 0.9)):
+        yield topics.RISE, share, _led(np.maximum(short[part] - begun, 0))
+    yield topics.RISE, 0.3, _led(np.maximum(short[0.9] - short[0.1], 0))
 
 
-def _with_norm(each: Matrix, order: float) -> Matrix:
-    return np.column_stack([np.linalg.norm(each, order, axis=1), each])
+def _efforts(effort: Array, step: float, stride: int) -> Iterator[Entry]:
+    size, rate = np.abs(effort), _rate(effort, step)
+    # Holding a load against gravity can dwarf all that the gains change.
+    yield topics.EFFORT, 0.3, _norms(_rms(effort - effort.mean(axis=2, keepdims=True)), 2)
+    yield topics.EFFORT, 0.5, _norms(_rms(effort), 2)
+    yield topics.EFFORT, 0.2, _norms(size.mean(axis=2), 1)
+    yield topics.PEAK_EFFORT, 1, _norms(size.max(axis=2), np.inf)
+    yield topics.EFFORT_RATE, 0.6, _norms(_rms(rate), 2)
+    yield topics.EFFORT_RATE, 0.2, _norms(np.abs(rate).mean(axis=2), 1)
+    yield topics.EFFORT_RATE, 0.2, _norms(_rms(_rate(effort[..., ::stride], stride * step)), 2)
+
+
+def _norms(each: Matrix, order: float) -> Variants:
+    return _norm(each, order), each[:, :0], each
+
+
+def _led(columns: Matrix) -> Variants:
+    """The first column is already the whole robot's."""
+    return columns[:, :1], columns[:, :0], columns[:, 1:]
+
+
+def _norm(each: Matrix, order: float) -> Matrix:
+    norm: Matrix = each.max(axis=1) if order == np.inf else (each**order).sum(axis=1) ** (1 / order)
+    return norm[:, None]
+
+
+def _above(signal: Array, level: float, blur: float) -> Matrix:
+    """Return the share of samples above a level, blurred so that it varies smoothly with gains."""
+    near = np.minimum(np.maximum(signal - (level - blur), 0), 2 * blur)
+    share: Matrix = np.einsum("rct->rc", near) / (2 * blur * signal.shape[2])
+    return share
 
 
 def _rms(signal: Array) -> Matrix:
     rms: Matrix = np.sqrt(np.einsum("rct,rct->rc", signal, signal) / signal.shape[2])
     return rms
+
+
+def _tail(signal: Array) -> Array:
+    return signal[..., signal.shape[2] * 9 // 10 :]
 
 
 def _rate(signal: Array, step: float) -> Array:

@@ -1,15 +1,19 @@
 """The posterior over one family of taste, by sequential Monte Carlo."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hpl_ros.arrays import Matrix, Vector
 from hpl_ros.learners.taste.answers import Comparisons
-from hpl_ros.learners.taste.families import Family
+from hpl_ros.learners.taste.families import Family, between
 
-# Moves after a resampling; they thin out once there are more answers than EASY, and cost more.
-MOVES, EASY = 12, 40
+# The judge's blur in log cost, and how much more there is for each unit that a pair is apart.
+# The second allows for what a family leaves out, which matters more between unlike candidates.
+BLUR, STRAY = (0.05, 0.2), (0.02, 0.3)
+# Moves cost more as answers mount, so beyond EASY answers they grow fewer and rarer.
+MOVES, FEWEST_MOVES, HEALTHY, EASY = 14, 5, 0.6, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,9 +21,9 @@ class Particles:
     """Weighted tastes.
 
     Attributes:
-        points: (1 + family.size, particles), in the unit cube.
+        points: (2 + family.size, particles) in the unit cube: the blur, and the family's own rows.
         weights: (particles,), summing to 1.
-        evidence: the log of the family's prior chance, times the chance of the answers under it.
+        evidence: the log of the family's prior chance times the chance of the answers under it.
     """
 
     family: Family
@@ -31,20 +35,26 @@ class Particles:
     def prior(
         cls, family: Family, count: int, chance: float, random: np.random.Generator
     ) -> "Particles":
-        points = random.random((1 + family.size, count), dtype=np.float32)
+        points = random.random((2 + family.size, count), dtype=np.float32)
         return cls(family, points, np.full(count, 1 / count), float(np.log(chance)))
 
-    def after(self, answers: Comparisons, random: np.random.Generator) -> "Particles":
-        """Return the posterior after the last answer, this being the one before it."""
-        last = answers[-1:]
+    def after(self, answers: Comparisons, random: np.random.Generator, care: float) -> "Particles":
+        """Return the posterior after the last answer; with little `care`, a rougher one."""
+        last, count = answers[-1:], len(self.weights)
         weights = self.weights * np.exp(self._fit(self.points, last, self._table(last)))
         total = weights.sum()
         new = replace(self, weights=weights / total, evidence=self.evidence + np.log(total))
-        healthy = 0.6 * min(1, EASY / len(answers))
-        if 1 / np.sum(new.weights**2) > healthy * len(weights):
+        ease = min(1, EASY / len(answers))
+        if 1 / np.sum(new.weights**2) > HEALTHY * ease * care * count:
             return new
-        points = new._moved(new.draw(len(weights), random), answers, random)
-        return replace(new, points=points, weights=np.full(len(weights), 1 / len(weights)))
+        points, table = new.draw(count, random), self._table(answers)
+        fit = self._fit(points, answers, table)
+        for _ in range(max(FEWEST_MOVES, round(MOVES * ease * care))):
+            trial = _stepped(points, random)
+            trial_fit = self._fit(trial, answers, table)
+            taken = trial_fit - fit > -random.standard_exponential(count)
+            points, fit = np.where(taken, trial, points), np.where(taken, trial_fit, fit)
+        return replace(new, points=points, weights=np.full(count, 1 / count))
 
     def draw(self, count: int, random: np.random.Generator) -> Matrix:
         marks = (np.arange(count) + random.random()) / count
@@ -52,33 +62,29 @@ class Particles:
         return self.points.take(chosen, axis=1, mode="clip")
 
     def log_cost(self, tastes: Matrix, features: Matrix) -> Matrix:
-        return self.family.log_cost(tastes, self.family.table(features))
+        return np.log(self.family.cost(tastes[2:], self.family.table(features)))
 
-    def blur(self, tastes: Matrix) -> Vector:
-        return self.family.blur(tastes)
+    def blur(self, tastes: Matrix, apart: Vector) -> Matrix:
+        stray = np.outer(apart.astype(np.float32), between(tastes[1], *STRAY))
+        return np.sqrt(between(tastes[0], *BLUR) ** 2 + stray**2)
+
+    def wishes(self, tastes: Matrix) -> Counter[str]:
+        return self.family.wishes(tastes[2:])
 
     def _table(self, answers: Comparisons) -> Matrix:
         return self.family.table(np.vstack([answers.losers, answers.winners]))
 
     def _fit(self, points: Matrix, answers: Comparisons, table: Matrix) -> Vector:
-        costs = self.family.log_cost(points, table)
-        lead = (costs[: len(answers)] - costs[len(answers) :]) / self.family.blur(points)
-        fit: Vector = np.log(answers.likelihood(lead)).sum(axis=0)
-        return fit
+        costs = self.family.cost(points[2:], table)
+        lead = np.log(costs[: len(answers)] / costs[len(answers) :])
+        chances = answers.likelihood(lead / self.blur(points, answers.apart))
+        return np.asarray(np.log(chances).sum(axis=0))
 
-    def _moved(self, points: Matrix, answers: Comparisons, random: np.random.Generator) -> Matrix:
-        """Metropolis steps in a few coordinates at a time, at every scale from fine to a redraw."""
-        table = self._table(answers)
-        fit = self._fit(points, answers, table)
-        size, count = points.shape
-        for _ in range(max(4, round(MOVES * min(1, EASY / len(answers))))):
-            pick, step = random.random((2, size, count), dtype=np.float32)
-            share, reach, luck = random.random((3, count), dtype=np.float32)
-            share = share**2
-            moving = (pick < 0.5 * share) | (pick == pick.min(axis=0))
-            trial = points + moving * (2 * step - 1) * np.exp(-4 * reach**2 * (0.5 + share))
-            trial = 1 - np.abs(1 - np.abs(trial))
-            trial_fit = self._fit(trial, answers, table)
-            taken = np.log1p(-luck) < trial_fit - fit
-            points, fit = np.where(taken, trial, points), np.where(taken, trial_fit, fit)
-        return points
+
+def _stepped(points: Matrix, random: np.random.Generator) -> Matrix:
+    """Return a symmetric step in a few coordinates, of any size from fine to a fresh draw."""
+    pick, step = random.random((2, *points.shape), dtype=np.float32)
+    share, reach = random.random((2, points.shape[1]), dtype=np.float32) ** 2
+    moving = (pick < 0.5 * share) | (pick == pick.min(axis=0))
+    trial = points + moving * (2 * step - 1) * np.exp(-4 * reach * (0.5 + share))
+    return np.asarray(1 - np.abs(1 - np.abs(trial)))

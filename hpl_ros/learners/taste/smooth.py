@@ -1,5 +1,6 @@
 """The taste of last resort: any smooth function, as a Gaussian process on random features."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -7,11 +8,12 @@ import numpy as np
 
 from hpl_ros.arrays import Matrix, Vector
 from hpl_ros.learners.taste.answers import Comparisons
-from hpl_ros.learners.taste.features import Features
+from hpl_ros.learners.taste.features import VIEWS, Features, principal_axes
 
-WAVES, BLUR = 96, 0.12
-_GRID = np.linspace(-4.5, 4.5, 91)
+WAVES, MOTION_AXES, BLUR = 96, 24, 0.12
+_GRID = np.linspace(-4.5, 4.5, 181)
 _BELL = np.exp(-(_GRID**2) / 2) / np.exp(-(_GRID**2) / 2).sum()
+VEC = [0.3, 0.8, 0.5, 0.3]
 
 Basis = Callable[[Matrix], Matrix]
 
@@ -32,40 +34,43 @@ class Smooth:
     def over_motion(
         cls, features: Features, chance: float, random: np.random.Generator
     ) -> "Smooth":
-        words, count, sample = features.dictionary, features.count, features.sample
-        odds = words.shares * [topic.less for topic in words.topics]
-        odds /= odds.sum()
-        scale = np.append(np.sqrt(odds), np.zeros(sample.shape[1] - count))
-        scale /= np.median(np.linalg.norm((sample - sample[0]) * scale, axis=1)) + 1e-9
-        scale[count:] = 1 / np.sqrt(features.views)
-        offsets = (sample - sample[0]) * scale
-        axes = scale[:, None] * np.linalg.svd(offsets, full_matrices=False)[2][:24].T
-        waves = _waves(axes.shape[1], 0.8, random)
+        """The first guess is that less of everything is better."""
+        count, start = features.count, features.sample[0]
+        offsets = features.sample - start
+        scale = np.append(np.sqrt(features.less), np.zeros(len(start) - count))
+        scale /= np.median(np.linalg.norm(offsets * scale, axis=1)) + 1e-9
+        scale[count:] = VIEWS**-0.5
+        axes = scale[:, None] * principal_axes(offsets * scale, MOTION_AXES)
+        waves = _waves(MOTION_AXES, 0.8, random)
 
         def basis(rows: Matrix) -> Matrix:
-            place = (rows - sample[0]) @ axes
-            return np.column_stack([0.4 * rows[:, :count] @ odds, 0.3 * place, 0.4 * waves(place)])
+            place, less = (rows - start) @ axes, rows[:, :count] @ features.less
+            return np.column_stack([0.4 * less, 0.3 * place, 0.4 * waves(place)])
 
-        return cls._prior(basis, sample[0], chance)
+        return cls._prior(basis, start, chance)
 
     @classmethod
-    def over_vector(cls, dimension: int, chance: float, random: np.random.Generator) -> "Smooth":
-        """Features are the step from the start, in radii."""
-        waves = _waves(dimension, 1.5, random)
+    def over_vector(
+        cls, dimension: int, size: float, frequency: float, random: np.random.Generator
+    ) -> "Smooth":
+        """Features are the step from the start, in radii. The first guess is a shallow bowl."""
+        waves = _waves(dimension, frequency, random)
 
         def basis(place: Matrix) -> Matrix:
-            bowl = 0.3 * np.sum(place**2, axis=1)
-            return np.column_stack([bowl, 0.8 * place, 0.5 * place**2, 0.3 * waves(place)])
+            bowl = VEC[0] * np.sum(place**2, axis=1)
+            return size * np.column_stack(
+                [bowl, VEC[1] * place, VEC[2] * place**2, VEC[3] * waves(place)]
+            )
 
-        return cls._prior(basis, np.zeros(dimension), chance)
+        return cls._prior(basis, np.zeros(dimension), 1.0)
 
     @classmethod
     def _prior(cls, basis: Basis, start: Vector, chance: float) -> "Smooth":
-        """The first function of the basis is the guess before any answer."""
         unit = np.eye(basis(start[None]).shape[1])
         return cls(basis, unit[0], unit - 0.4 * np.diag(unit[0]), float(np.log(chance)))
 
-    def after(self, answers: Comparisons, random: np.random.Generator) -> "Smooth":
+    def after(self, answers: Comparisons, random: np.random.Generator, care: float) -> "Smooth":
+        """Return the posterior after the last answer."""
         last = answers[-1:]
         loser, winner = self.basis(np.vstack([last.losers, last.winners]))
         along = (loser - winner) @ self.root
@@ -84,13 +89,18 @@ class Smooth:
         )
 
     def draw(self, count: int, random: np.random.Generator) -> Matrix:
-        return self.mean[:, None] + self.root @ random.standard_normal((len(self.mean), count))
+        # In mirrored pairs, so that the draws' mean is the true one.
+        half = random.standard_normal((len(self.mean), (count + 1) // 2))
+        return self.mean[:, None] + self.root @ np.hstack([half, -half])[:, :count]
 
     def log_cost(self, tastes: Matrix, features: Matrix) -> Matrix:
         return self.basis(features) @ tastes
 
-    def blur(self, tastes: Matrix) -> Vector:
-        return np.full(tastes.shape[1], BLUR)
+    def blur(self, tastes: Matrix, apart: Vector) -> Matrix:
+        return np.full((len(apart), tastes.shape[1]), BLUR, np.float32)
+
+    def wishes(self, tastes: Matrix) -> Counter[str]:
+        return Counter()
 
 
 def _waves(dimension: int, frequency: float, random: np.random.Generator) -> Basis:
@@ -99,7 +109,6 @@ def _waves(dimension: int, frequency: float, random: np.random.Generator) -> Bas
 
     def waves(place: Matrix) -> Matrix:
         phase = (frequency * place @ turns).astype(np.float32)
-        scaled: Matrix = np.hstack([np.cos(phase), np.sin(phase)]) / WAVES**0.5
-        return scaled
+        return np.asarray(np.hstack([np.cos(phase), np.sin(phase)]) / WAVES**0.5)
 
     return waves

@@ -1,0 +1,35 @@
+"""What judges care about, and how commonly."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Topic:
+    """Something to care about, which may be measured in several ways.
+
+    Attributes:
+        less_phrase, aim_phrase: how to say that a judge wants less of it, or a set amount.
+        less, aim: how common each wish is, relative to the other topics.
+        strain: whether it is a price paid for following the reference, rather than a failure to.
+    """
+
+    less_phrase: str
+    aim_phrase: str
+    less: float
+    aim: float
+    strain: bool = False
+
+
+ERROR = Topic("small errors", "some slack", 5, 0.7)
+PEAK_ERROR = Topic("low peak error", "some slack", 1.5, 0.4)
+LATE_ERROR = Topic("no lingering error", "some slack", 2, 0.2)
+OVERSHOOT = Topic("little overshoot", "some overshoot", 2, 5)
+SETTLING = Topic("quick settling", "a set pace", 1.5, 1)
+RISE = Topic("a quick response", "a set pace", 0.5, 4)
+RINGING = Topic("no ringing", "some ringing", 0.1, 0.05)
+SPEED = Topic("calm motion", "a set pace", 1, 1.2, strain=True)
+PEAK_SPEED = Topic("low peak speed", "a set pace", 0.5, 1.2, strain=True)
+JERK = Topic("smooth motion", "some snap", 2, 0.2, strain=True)
+EFFORT = Topic("low effort", "some vigour", 3, 0.4, strain=True)
+PEAK_EFFORT = Topic("low peak effort", "some vigour", 1.2, 0.3, strain=True)
+EFFORT_RATE = Topic("smooth effort", "some snap", 2, 0.1, strain=True)
