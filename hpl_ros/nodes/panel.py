@@ -5,18 +5,22 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from threading import Event
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from std_srvs.srv import Trigger
 
 from hpl_ros.errors import HplError
 from hpl_ros.nodes import topics
+from hpl_ros.nodes.hardware.wiring import ARM, LIVE, STOP
 from hpl_ros.nodes.judge_link import Displays, Outbox
 from hpl_ros.nodes.port import Port
 from hpl_ros.nodes.stop import Stop
 from hpl_ros.panel.application import make_application, run_window
+from hpl_ros.panel.live import LiveBar
 from hpl_ros.panel.scene import Scene
 from hpl_ros.panel.session import Session, is_precious
 from hpl_ros.panel.window import Window
-from hpl_ros.study.records import Progress
+from hpl_ros.study.records import Live, Progress
 from hpl_ros.study.settings import Settings
 
 T = TypeVar("T")
@@ -33,11 +37,14 @@ class Panel:
         self._outbox = Outbox(port)
         session = Session(settings.judge_name, self._outbox.send)
         self.window = window = Window(session, settings.namespace)
+        self._clients = {name: port.node.create_client(Trigger, name) for name in (ARM, STOP)}
+        self.robot = LiveBar(window, self._call, self._outbox.send)
         self._closed, self._thread = Event(), ThreadPoolExecutor(1)
 
         # Meshes take a while to simplify, so the scene is made in ROS's thread.
         port.listen(topics.TASK, lambda task: self.posted(window.set_scene)(Scene(task.task)))
         port.listen(topics.PROGRESS, self.posted(self._on_progress))
+        port.listen(LIVE, self.posted(self._on_live))
         port.listen(topics.JOY, self.posted(lambda pad: window.controls.on_joy(*pad)))
         Displays(port, topics.PAIR, topics.PAIR_SAMPLES, self.posted(session.on_pair))
         Displays(port, topics.REVIEW, topics.REVIEW_SAMPLES, self.posted(session.on_review))
@@ -73,6 +80,17 @@ class Panel:
         while not self._closed.is_set():
             self._port.spin_once()
 
+    def _call(self, service: str) -> None:
+        def tell(reply: Any) -> None:
+            lines = reply.result().message.splitlines()
+            self.window.session.say(" ".join(line for line in lines if not line.startswith("ok")))
+
+        self._clients[service].call_async(Trigger.Request()).add_done_callback(self.posted(tell))
+
+    def _on_live(self, live: Live) -> None:
+        if self._study in (None, live.study):
+            self.robot.on_live(live)
+
     def _on_progress(self, progress: Progress) -> None:
         # A study's own panel ignores a rival's proposer, which may be heard before it has yielded.
         if self._study in (None, progress.status.get("study")):
@@ -83,6 +101,8 @@ def run(settings: Settings, stop: Stop) -> None:
     _application = make_application()
     with Port("panel", settings.namespace) as port, Panel(port, settings) as panel:
         run_window(panel.window, lambda: bool(stop) or panel.failed)
+        # The stop key has gone with the window.
+        panel.robot.stop()
         if unsaved := panel.flush(FLUSH_ON_SIGNAL if stop else FLUSH_ON_CLOSE):
             raise HplError(
                 f"The study did not confirm your last {unsaved} answers or notes. "

@@ -38,7 +38,7 @@ class Port:
         self,
         topic: Topic[T],
         handle: Callable[[T], object],
-        refused: Callable[[], object] = lambda: None,
+        refused: Callable[[str], object] = lambda why: None,
     ) -> Any:
         """Call `handle` with each value, and return the subscription.
 
@@ -49,7 +49,7 @@ class Port:
             try:
                 handle(topic.codec.decode(message))
             except InvalidInput as error:
-                refused()
+                refused(str(error))
                 warning = f"Ignored a message on {topic.name}: {error!s:.400}"
                 self.node.get_logger().warning(warning, throttle_duration_sec=1.0)
 

@@ -22,12 +22,15 @@ class Requests:
         self._gains: deque[tuple[str, Matrix]] = deque(maxlen=32)
         self._waiting: Request | None = None
         self._done: deque[str] = deque(maxlen=256)
-        port.listen(topics.GAINS, self._on_gains)
+        port.listen(topics.GAINS, self._on_gains, self._on_refused)
         port.listen(topics.REQUEST, self._on_request)
 
     def _on_gains(self, gains: Matrix) -> None:
         self._gains.append((gains_digest(gains), self._task.checked(gains)))
         self._match()
+
+    def _on_refused(self, why: str) -> None:
+        """A simulation loses nothing by ignoring a bad K."""
 
     def _on_request(self, request: Request) -> None:
         if request.task != self._digest:

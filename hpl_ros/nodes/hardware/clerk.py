@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable
 from math import inf
 from threading import Event, Lock
 from typing import Any
@@ -26,6 +27,7 @@ from hpl_ros.robot.live.rig import Rig
 from hpl_ros.robot.live.run import Run, prepare
 from hpl_ros.robot.spaces import Controller
 from hpl_ros.robot.start import pd_entries, pd_gains
+from hpl_ros.robot.task import Task
 from hpl_ros.study.live import robot_record
 from hpl_ros.study.records import Command, Live
 from hpl_ros.study.settings import Settings
@@ -35,6 +37,28 @@ log = logging.getLogger(__name__)
 
 # In seconds. A call to arm that comes so soon after a stop may have been sent before it.
 REPORT_EVERY, QUIET = 0.05, 0.5
+
+
+class ScreenedRequests(Requests):
+    """Screens every K as it comes, requested or not, and tells `refused` of a bad one."""
+
+    def __init__(
+        self,
+        port: Port,
+        task: Task,
+        perform: Callable[[str, Trial], None],
+        refused: Callable[[str], None],
+    ) -> None:
+        super().__init__(port, task, perform)
+        self._refused = refused
+
+    def _on_gains(self, gains: Matrix) -> None:
+        if not self._task.screen(self._task.checked(gains)[None])[0]:
+            raise InvalidInput("it fails the stability screen.")
+        super()._on_gains(gains)
+
+    def _on_refused(self, why: str) -> None:
+        self._refused(why)
 
 
 class Clerk:
@@ -61,8 +85,7 @@ class Clerk:
         self._stopped = -inf
         self._reported: tuple[object, float] = (None, -inf)
         self._send, self._send_live = port.sender(topics.PERFORMANCE), port.sender(LIVE)
-        Requests(port, rig.task, self._on_request)
-        port.listen(topics.GAINS, self._on_gains, lambda: self._refuse("a malformed K came"))
+        ScreenedRequests(port, rig.task, self._on_request, self._on_bad_gains)
         port.listen(topics.COMMAND, self._on_command)
         port.node.create_service(Trigger, ARM, self._on_arm)
 
@@ -131,15 +154,10 @@ class Clerk:
         self._asked.clear()
         return "\n".join(f"{finding.level}: {finding.text}" for finding in findings)
 
-    def _on_gains(self, gains: Matrix) -> None:
-        task = self._rig.task
-        if self._pilot.armed and not task.screen(task.checked(gains)[None])[0]:
-            self._refuse("a K came that fails the stability screen")
-
-    def _refuse(self, reason: str) -> None:
+    def _on_bad_gains(self, why: str) -> None:
         """The study sends no such K, so something else is on the topic."""
         if self._pilot.armed:
-            self.stop(reason)
+            self.stop(f"a bad K came: {why:.200}")
 
     def _on_command(self, command: Command) -> None:
         if command.action == "spoilt":

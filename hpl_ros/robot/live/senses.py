@@ -57,7 +57,7 @@ class Senses:
     def take(self, report: Report) -> None:
         now = report.heard
         # A gap is a fault even if this report ends it before anyone has asked.
-        if late := self._late(now):
+        if self.latest and (late := self._late(now)):
             self._fault = now, late
         ours = [
             (i, self._places[name]) for i, name in enumerate(report.names) if name in self._places

@@ -1,0 +1,302 @@
+"""A test bay: the real nodes, each in its own process, around a `SimRobot` that can be watched.
+
+The robot runs in a thread here, so that everything that reaches it is seen, with its time.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from threading import Event, Thread
+
+import numpy as np
+import psutil
+from std_srvs.srv import Trigger
+
+from hpl_ros.nodes import topics
+from hpl_ros.nodes.graph import process
+from hpl_ros.nodes.hardware.sim_robot import SimRobot
+from hpl_ros.nodes.hardware.wiring import ARM, LIVE, STOP
+from hpl_ros.nodes.port import Port
+from hpl_ros.robot.live.link import Path
+from hpl_ros.study.archive import Archive
+from hpl_ros.study.live import load_rig
+from hpl_ros.study.opening import resolve
+from hpl_ros.study.records import Command, JudgmentRecord
+
+PATIENCE = 90
+# `hpl launch`, with whichever nodes it is given.
+STARTER = """
+import sys
+from hpl_ros.nodes.graph import process
+from hpl_ros.nodes.starter import run_graph
+from hpl_ros.study.settings import Settings
+settings = Settings.parse_raw(sys.argv[1])
+sys.exit(run_graph([process(name, settings) for name in sys.argv[2:]]))
+"""
+# A panel whose window is closed when it gets SIGUSR1.
+CLOSABLE_PANEL = """
+import signal
+from PyQt5.QtCore import QTimer
+from hpl_ros.nodes import main, panel
+def run_window(window, should_stop, run=panel.run_window):
+    signal.signal(signal.SIGUSR1, lambda *_: window.close())
+    wake = QTimer(window, timeout=lambda: None)
+    wake.start(5)
+    print("The window is open.", flush=True)
+    run(window, should_stop)
+panel.run_window = run_window
+main.main()
+"""
+CORE = ("proposer", "hardware.performer", "hardware.watchdog")
+
+
+class WatchedRobot(SimRobot):
+    """Keeps (time, value) of each command, state and change of gains. `garble` spoils states."""
+
+    def __init__(self, *arguments):
+        self.commands, self.reports = [], []
+        self.garble = lambda report: report
+        super().__init__(*arguments)
+        self.gains = [(0, self.pd)]
+
+    @property
+    def pd(self):
+        return np.array(getattr(self.robot, "pd", [])).tolist()
+
+    def take(self, command):
+        self.commands.append((time.monotonic(), command))
+        super().take(command)
+
+    def report(self, report):
+        if self.pd != self.gains[-1][1]:
+            self.gains.append((time.monotonic(), self.pd))
+        if report := self.garble(report):
+            self.reports.append(time.monotonic())
+            super().report(report)
+
+
+class Bay:
+    """Use it in a `with` block, with rclpy initialised."""
+
+    def __init__(self, folder, task, namespace, **settings):
+        given = {"task": str(task), "robot": "rehearsal", "study": str(folder / "study")}
+        self.settings, _ = resolve(given | {"namespace": namespace} | settings)
+        self.rig = load_rig(self.settings.copy(update={"robot": "rehearsal"}))
+        self.log, self._children = folder / "log.txt", []
+        self.live = self.progress = self.pair = None
+        self.requests, self.performances = [], []
+        self.robot = WatchedRobot(self.rig, namespace, 0)
+        self.port = port = Port("bay", namespace)
+        port.listen(LIVE, lambda live: setattr(self, "live", live))
+        port.listen(topics.PROGRESS, lambda progress: setattr(self, "progress", progress))
+        port.listen(topics.PAIR, lambda pair: setattr(self, "pair", pair))
+        port.listen(topics.REQUEST, self.requests.append)
+        port.listen(topics.PERFORMANCE, self.performances.append)
+        names = ("GAINS", "REQUEST", "JUDGMENT", "COMMAND")
+        self.send = {name.lower(): port.sender(getattr(topics, name)) for name in names}
+        self.send["rival"] = port.sender(self.robot.wiring.performer_beat)
+        gains = topics.GAINS
+        self.raw_gains = port.node.create_publisher(gains.codec.message, gains.name, gains.qos)
+        self._clients = {name: port.node.create_client(Trigger, name) for name in (ARM, STOP)}
+        self._closed, self._thread = Event(), Thread(target=self._run_robot)
+
+    def __enter__(self):
+        self._thread.start()
+        return self
+
+    def __exit__(self, *exception):
+        self.end()
+        self._closed.set()
+        self._thread.join()
+        self.port.__exit__()
+        self.robot.port.__exit__()
+
+    def _run_robot(self):
+        while not self._closed.is_set():
+            self.robot.turn()
+
+    def launch(self, *more):
+        """Start the study's nodes under a starter, which ends them all when one ends."""
+        return self._spawn([sys.executable, "-c", STARTER, self.settings.json(), *CORE, *more])
+
+    def start(self, name, **changes):
+        """Start one node, which no starter looks after."""
+        return self._spawn(process(name, self.settings.copy(update=changes)).command)
+
+    def open_panel(self):
+        self.log.write_text("")
+        self.panel = self._spawn(
+            [sys.executable, "-c", CLOSABLE_PANEL, "panel", self.settings.json()]
+        )
+        self.until(lambda: "The window is open." in self.log.read_text())
+
+    def _spawn(self, command):
+        with self.log.open("a") as log:
+            self._children.append(subprocess.Popen(command, stdout=log, stderr=log))
+        return self._children[-1]
+
+    def node(self, name):
+        """Return the running process of a node that this bay started."""
+        parents = [psutil.Process(child.pid) for child in self._children if child.poll() is None]
+        family = [*parents, *(child for parent in parents for child in parent.children())]
+        running = (one for one in family if one.status() != psutil.STATUS_ZOMBIE)
+        return next(one for one in running if one.cmdline()[2:4] == ["hpl_ros.nodes.main", name])
+
+    def end(self):
+        for child in self._children:
+            child.terminate()
+            child.send_signal(signal.SIGCONT)
+        for child in self._children:
+            child.wait(PATIENCE)
+        self.live = self.progress = self.pair = None
+
+    def until(self, ready, patience=PATIENCE):
+        deadline = time.monotonic() + patience
+        while not (result := ready()):
+            assert time.monotonic() < deadline, f"{self.live}\n{self.log.read_text()}"
+            self.port.spin_once(0.02)
+        return result
+
+    def wait(self, seconds):
+        deadline = time.monotonic() + seconds
+        self.until(lambda: time.monotonic() > deadline)
+
+    def phase(self, *phases):
+        self.until(lambda: self.live and self.live.phase in phases)
+
+    def stop(self):
+        self._clients[STOP].call_async(Trigger.Request())
+
+    def armed_until(self, ready, patience=PATIENCE):
+        """Arm the robot whenever it is disarmed, as a busy machine may leave it."""
+        reply, asked = None, 0
+
+        def arming():
+            nonlocal reply, asked
+            # A server that has been killed seems to be there for a while, and never replies.
+            due = time.monotonic() > asked + (0.1 if reply and reply.done() else 3)
+            if due and self.live and self.progress and self.live.phase == "disarmed":
+                reply, asked = self._clients[ARM].call_async(Trigger.Request()), time.monotonic()
+            return ready()
+
+        self.until(lambda: self.live and self.progress)
+        return self.until(arming, patience)
+
+    def judge(self, answer="a"):
+        """Answer the next pair, and wait until that is acknowledged."""
+        self.armed_until(lambda: self.pair and self.progress.pair == self.pair.id)
+        pair = self.pair.id
+        self.send["judgment"](JudgmentRecord(id=pair, pair=pair, answer=answer))
+        self.until(lambda: pair in self.progress.handled)
+
+    def in_mid_motion(self):
+        """Have the robot armed, and in the first part of a performance."""
+        duration = self.rig.task.spec.manoeuvre.duration
+
+        def moving():
+            return self.live.phase == "performing" and 0.1 < self.live.elapsed / duration < 0.5
+
+        while self.armed_until(lambda: moving() or self.progress.pair) is not True:
+            self.judge()
+
+    def is_safe(self, command):
+        if isinstance(command, Path):
+            return len(command.time) == 1 and command.time[0] <= 0.2
+        return not command.any()
+
+    def time_to_safety(self, since):
+        """Wait for the safe action to be the last word, and return how long it took to begin."""
+
+        def quiet():
+            when, last = self.robot.commands[-1]
+            return when > since and self.is_safe(last) and time.monotonic() > when + 0.3
+
+        self.until(quiet)
+        commands = [(when, self.is_safe(c)) for when, c in self.robot.commands if when > since]
+        unsafe = max((when for when, safe in commands if not safe), default=since)
+        return next(when for when, _ in commands if when > unsafe) - since
+
+    def within_limits(self):
+        """Return whether what was sent kept to the limits: of effort and its rate, or of state."""
+        body, sent = self.rig.body, [command for _, command in self.robot.commands]
+        if self.rig.spec.route == "trajectory":
+            return not body.limits.breached(np.vstack([path.states for path in sent]).T).any()
+        if self.rig.spec.route == "gains":
+            limits = np.append(body.limits.effort, self.rig.effort_rate)
+            return all(np.array_equal(each[-len(limits) :], limits) for each in sent if each.size)
+        efforts = np.array(sent)[:, ::-1]
+        # The safe action is not slowed, and a robot that is held up may miss a few commands.
+        steps = np.abs(np.diff(efforts, axis=0))[efforts[1:].any(axis=1)]
+        gaps = np.diff([when for when, _ in self.robot.commands])[efforts[1:].any(axis=1), None]
+        slow = steps <= self.rig.effort_rate * (body.dt + gaps)
+        return bool(slow.all() and (np.abs(efforts) <= body.limits.effort).all())
+
+    def stored(self):
+        """Return the journal's count of judgments and of aborts."""
+        with Archive.read(self.settings.study) as archive:
+            return archive.history.count, len(archive.history.aborts)
+
+
+# Each fault is done to a bay in mid-motion. One that returns a function is undone by it.
+
+
+def _signal(name, number):
+    return lambda bay: bay.node(name).send_signal(number)
+
+
+def _stall(bay):
+    performer = bay.node("hardware.performer")
+    performer.suspend()
+    return performer.resume
+
+
+def _garble(change):
+    def fault(bay):
+        bay.robot.garble = change
+        return lambda: setattr(bay.robot, "garble", lambda report: report)
+
+    return fault
+
+
+def _malformed_gains(bay):
+    bay.raw_gains.publish(topics.GAINS.codec.message(data=[1.0, 2.0, 3.0]))
+
+
+def _fill_disk(bay):
+    """The proposer has no room for another page, and an operator's note makes it try."""
+    bay.log.write_text("")
+    bay.node("proposer").rlimit(psutil.RLIMIT_FSIZE, (4096, 4096))
+    bay.send["command"](Command(action="note", text="Is there room for this?"))
+
+
+def _interrupt(bay):
+    os.kill(bay.node("proposer").ppid(), signal.SIGINT)
+
+
+# After these the study goes on, once it is armed again.
+PASSING = {
+    "stop service": Bay.stop,
+    "marked as spoilt": lambda bay: bay.send["command"](Command(action="spoilt")),
+    "performer stalled": _stall,
+    "state stopped": _garble(lambda report: None),
+    "NaN state": _garble(lambda r: replace(r, position=[np.nan, *r.position[1:]])),
+    "joint missing": _garble(
+        lambda r: replace(r, names=[name.replace(min(r.names), "other") for name in r.names])
+    ),
+    "panel closed": lambda bay: bay.panel.send_signal(signal.SIGUSR1),
+    "malformed K": _malformed_gains,
+    "destabilising K": lambda bay: bay.send["gains"](-bay.rig.task.start_gains),
+    "second performer armed": lambda bay: bay.send["rival"]("feedfacecafe"),
+}
+# After these every node ends.
+FATAL = {
+    "performer killed": _signal("hardware.performer", signal.SIGKILL),
+    "watchdog killed": _signal("hardware.watchdog", signal.SIGKILL),
+    "proposer killed": _signal("proposer", signal.SIGKILL),
+    "panel killed": _signal("panel", signal.SIGKILL),
+    "full disk": _fill_disk,
+    "Ctrl-C": _interrupt,
+}
