@@ -5,7 +5,8 @@ import math
 import re
 from functools import reduce
 from operator import getitem
-from typing import TYPE_CHECKING, Any, TypeVar
+from types import GenericAlias, UnionType
+from typing import TYPE_CHECKING, Any, TypeVar, Union, get_args, get_origin
 
 import pydantic
 
@@ -16,6 +17,23 @@ if TYPE_CHECKING or pydantic.VERSION >= "2":
     from pydantic.v1 import BaseModel, Field, ValidationError, root_validator, validator
 else:
     from pydantic import BaseModel, Field, ValidationError, root_validator, validator
+
+if not TYPE_CHECKING and pydantic.VERSION.startswith("1.8."):
+    # Ubuntu 22.04's pydantic knows Union[X, Y], but not X | Y.
+    def _spelt_out(kind):
+        parts = tuple(map(_spelt_out, get_args(kind)))
+        if isinstance(kind, UnionType):
+            return Union[parts]  # noqa: UP007
+        return get_origin(kind)[parts] if isinstance(kind, GenericAlias) else kind
+
+    class _Metaclass(type(BaseModel)):
+        def __new__(cls, name, bases, namespace):
+            kinds = {k: _spelt_out(v) for k, v in namespace.get("__annotations__", {}).items()}
+            return super().__new__(cls, name, bases, namespace | {"__annotations__": kinds})
+
+    class BaseModel(BaseModel, metaclass=_Metaclass):
+        pass
+
 
 __all__ = ["Field", "Schema", "root_validator", "validator"]
 
