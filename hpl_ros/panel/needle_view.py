@@ -5,7 +5,6 @@ import time
 
 import numpy as np
 import pyqtgraph as pg
-from hpl_ros.panel.display import require_display
 from PyQt5.QtCore import QTimer
 from PyQt5.QtWidgets import (
     QApplication,
@@ -24,6 +23,7 @@ from hpl_ros.arrays import Matrix, Vector
 from hpl_ros.needle.experiment import PUBLISHED, Experiment
 from hpl_ros.needle.landscapes import make_landscape
 from hpl_ros.needle.search import Recording, search
+from hpl_ros.panel.display import require_display
 
 FRAME_MILLISECONDS = 10
 # The search runs between frames, and for no longer than this, so the controls stay alive.

@@ -75,11 +75,12 @@ def command(
         f"Assumes accuracy {accuracy:g}, {seconds:g} s a judgment, and ${wage:g} an hour or "
         f"${price:g} a judgment in bulk.",
         "Ranges hold about 8 in 10 simulated searches of those bowls. A real robot's bowl may be "
-        "narrower; `hpl bench TASK` measures what a budget buys on yours.",
+        "far narrower and need several times more, above all in k. `hpl bench` measures what a "
+        "budget buys on yours.",
     ]
     if any(chosen_learner("auto", dimension) == "taste" for dimension in dimensions.values()):
         notes.append(
-            "In few dimensions `auto` picks the taste learner, which learns from the motion itself. "
+            "In few dimensions `auto` picks the taste learner, which learns from the motion. "
             "A bowl has no motion, so only `hpl bench` can price it."
         )
     if any(row["extrapolated"] for row in rows):
