@@ -10,6 +10,7 @@ import numpy as np
 from hpl_ros.arrays import Vector
 from hpl_ros.learners import Answer, Learner, make_learner
 from hpl_ros.learners.factory import watches_performances
+from hpl_ros.learners.protocol import ANSWERS
 from hpl_ros.performance import Performance
 from hpl_ros.robot.spaces import Space
 from hpl_ros.seeds import stream
@@ -31,7 +32,7 @@ MOST_ABORTS = 4
 # A shorter study spends every judgment on learning.
 SHORTEST_CHECKED_STUDY = 6
 LARGEST_STORED_GAINS = 1000
-RECENT_PERFORMANCES = 16
+RECENT_PERFORMANCES = 24
 
 Entry = tuple[Vector, Trial]
 
@@ -164,11 +165,17 @@ class Study(Archive):
         if juror.trust.wants_check:
             self._check_pair(juror.missed)
             yield None
-        answers: list[Answer] = ["a", "b", "tie"] if pair.expected >= 0.5 else ["b", "a", "tie"]
+        number = pair.number + 1
+        ending = self.settings.judgments - self.history.count - 1 <= self._reserve()
+        answers = ANSWERS if pair.expected >= 0.5 else ("b", "a", *ANSWERS[2:])
         for answer in answers if pair.kind == "ordinary" else [None]:
             opinion = self._tutor.foresee(juror.lesson(pair, answer)) if answer else self.opinion
-            entries, _ = self._sides(opinion.pair.a, opinion.pair.b, pair.number + 1, 0)
             _ = opinion.chance, opinion.best, opinion.outlook
+            if ending:
+                yield self._trial(opinion.best, number, 0, "winner")
+                entries, _ = self._sides(opinion.best, self.space.start, number, 0, closing=True)
+            else:
+                entries, _ = self._sides(opinion.pair.a, opinion.pair.b, number, 0)
             yield from (trial for _, trial in entries)
 
     def _step(self) -> Trial | None:
@@ -176,8 +183,7 @@ class Study(Archive):
         history, start, juror = self.history, self.space.start, self.jury.doubted
         checked = self.settings.judgments >= SHORTEST_CHECKED_STUDY
         left = self.settings.judgments - history.count
-        # The last judgment is kept for the closing check.
-        ending = history.finishing or left <= (1 if checked else 0)
+        ending = history.finishing or left <= self._reserve()
         if self.settings.live and not history.recordings:
             # The start is performed twice, to show how much the robot varies by itself.
             return self._observe(start, "repeat", "recording")
@@ -197,6 +203,16 @@ class Study(Archive):
             asked = self.opinion.pair
             return self._propose("ordinary", self._reached(asked.a), self._reached(asked.b))
         return None
+
+    def _reserve(self) -> int:
+        """Return how many judgments to keep for the closing check.
+
+        If several operators answer each pair, all but one may yet answer the pair before it too.
+        """
+        if self.settings.judgments < SHORTEST_CHECKED_STUDY:
+            return 0
+        recent = range(max(1, self.history.number - 3), self.history.number + 1)
+        return 2 * max(1, *(len(self.history.slots[n].judgments) for n in recent)) - 1
 
     def _reached(self, x: Vector) -> Vector:
         return within_reach(self, x, self._aborts()) if self.settings.live else x

@@ -91,7 +91,7 @@ def test_looking_ahead_changes_nothing_and_leaves_nothing_to_wait_for(start, pla
         play(plain)
     with start("ahead", judgments=12) as study:
         play(study, 0)
-        for _ in range(8):
+        for _ in range(11):
             for trial in filter(None, study.look_ahead()):
                 study.performed(trial, simulate_trial(study.task, trial))
             given = plain.history.judgments[study.history.count].answer
@@ -157,3 +157,13 @@ def test_a_warm_start_begins_where_the_earlier_study_ended(start, play, tmp_path
     cost = make_taste("gentle", task.perform(task.start_gains), 0)
     assert cost(task.perform(second.result["gains"])) < 0.85
     assert second.history.count == 1
+
+
+@pytest.mark.parametrize("budget", [20, 21])
+def test_a_second_operator_who_lags_does_not_use_up_the_closing_check(start, play, budget):
+    with start(judgments=budget) as study:
+        while pair := play(study, 0):
+            play(study, 1)
+            study.judge(pair, study.history.last_by("oracle").answer, "slow", True)
+        assert study.result["closing"] != "not run"
+        assert study.history.count <= budget
