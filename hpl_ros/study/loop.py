@@ -205,14 +205,16 @@ class Study(Archive):
         return None
 
     def _reserve(self) -> int:
-        """Return how many judgments to keep for the closing check.
+        """Return the most judgments left at which another pair would crowd out the closing one.
 
-        If several operators answer each pair, all but one may yet answer the pair before it too.
+        If several operators answer each pair, some may also have yet to answer the last.
         """
         if self.settings.judgments < SHORTEST_CHECKED_STUDY:
             return 0
-        recent = range(max(1, self.history.number - 3), self.history.number + 1)
-        return 2 * max(1, *(len(self.history.slots[n].judgments) for n in recent)) - 1
+        recent = range(max(1, self.history.number - 3), self.history.number)
+        answers = [len(self.history.slots[number].judgments) for number in recent] or [1]
+        operators = max(1, *answers)
+        return 2 * operators - 1 + operators - answers[-1]
 
     def _reached(self, x: Vector) -> Vector:
         return within_reach(self, x, self._aborts()) if self.settings.live else x
