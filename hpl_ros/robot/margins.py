@@ -106,7 +106,7 @@ def _read(gain: NDArray[np.complex128], frequencies: Vector) -> tuple[float, flo
     import control
 
     factors, phases, _, _, crossings, _ = control.stability_margins(
-        control.frd(gain[1:], frequencies, smooth=True), returnall=True
+        control.FrequencyResponseData(gain[1:], frequencies, smooth=True), returnall=True
     )
     # L is real at both ends, where a search for a change of sign cannot see it cross.
     ends = gain[[0, -1]].real
