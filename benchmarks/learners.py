@@ -3,6 +3,7 @@
 python benchmarks/learners.py [PART ...]              runs `taste`, and prints Markdown
 python benchmarks/learners.py --saved                 prints only what benchmarks/results/ holds
 python benchmarks/learners.py regret --run EUBO       needs benchmarks/requirements.txt
+python benchmarks/learners.py optima                  checks the optima; run only when named
 """
 
 import os
@@ -10,6 +11,7 @@ import os
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 
 import click
@@ -19,8 +21,10 @@ from rich.progress import track
 
 from hpl_ros import Task
 from hpl_ros.bench import Comparison, Entrant, Suite, Summary, checkpoints
+from hpl_ros.bench.optimum import Twin, find_best
 from hpl_ros.bench.summary import markdown, table
 from hpl_ros.report.bench_plots import regret_plot
+from hpl_ros.seeds import stream
 
 HERE = Path(__file__).resolve().parent
 RESULTS = HERE / "results"
@@ -171,7 +175,19 @@ def arm(session):
     show("Arm, `qr`", found, 30, {"regret at 15": lambda s: str(s.regret(15))})
 
 
-PARTS = {part.__name__: part for part in (regret, safety, long, barely, arm)}
+def optima(session):
+    """Seek some optima again: from the start, with three times the population, for longer."""
+    rows = [["space", "problem", "regret of the longer search"]]
+    for space, index in product(SPACES, range(3)):
+        problem = reported(space)[index]
+        start, random = problem.space.start, stream(problem.seed, "longer search")
+        spread = 0.5 * problem.space.radius / np.sqrt(len(start))
+        x, _ = find_best(Twin(problem.space), problem.cost, start, spread, random, 144, 2e-4)
+        rows.append([f"`{space}`", problem.name, f"{problem.regret_at(x):+.3f}"])
+    print(f"\n### Optima\n\n{markdown(rows)}")
+
+
+PARTS = {part.__name__: part for part in (regret, safety, long, barely, arm, optima)}
 
 
 @click.command(help=__doc__)
@@ -182,7 +198,7 @@ PARTS = {part.__name__: part for part in (regret, safety, long, barely, arm)}
 @click.option("--workers", type=click.IntRange(min=1), default=1)
 def main(parts, run, saved, resume, workers):
     session = Session(() if saved else run, resume, workers)
-    for part in parts or PARTS:
+    for part in parts or list(PARTS)[:-1]:
         PARTS[part](session)
     if session.targets:
         print(
