@@ -9,3 +9,4 @@ Array: TypeAlias = NDArray[np.float64]
 Vector: TypeAlias = Array
 Matrix: TypeAlias = Array
 Mask: TypeAlias = NDArray[np.bool_]
+Indices: TypeAlias = NDArray[np.intp]
