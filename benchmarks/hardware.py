@@ -54,11 +54,11 @@ def open_bay(case, **settings):
 def loop_timing(bay):
     """Return each state's wait for the next command, and the gaps between commands, in ms."""
     times = np.array([when for when, _ in bay.robot.commands])
-    driving = np.array([not bay.is_safe(command) for _, command in bay.robot.commands])
+    driving = np.array([not bay.is_safe(sent) for _, sent in bay.robot.commands[: len(times)]])
     within = driving[:-1] & driving[1:]
-    states = np.array(bay.robot.reports)
-    gap = np.searchsorted(times, states[(states > times[0]) & (states < times[-1])]) - 1
-    waits = times[gap + 1] - states[(states > times[0]) & (states < times[-1])]
+    states = np.array([when for when in bay.robot.reports if times[0] < when < times[-1]])
+    gap = np.searchsorted(times, states) - 1
+    waits = times[gap + 1] - states
     return 1000 * waits[within[gap]], 1000 * np.diff(times)[within]
 
 
@@ -66,7 +66,6 @@ def study(case):
     with open_bay(case, judgments=JUDGMENTS) as bay:
         bay.open_panel()
         bay.launch("oracle")
-        bay.until(lambda: bay.live and bay.progress)
         bay.wait(3)
         early = len(bay.robot.commands) + len(bay.robot.gains) - 1
         began = time.monotonic()

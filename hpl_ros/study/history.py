@@ -90,6 +90,7 @@ class Slot:
     pair: ShownPair | None = None
     judgments: dict[str, Judgment] = field(default_factory=dict)
     retakes: int = 0
+    dropped: list[Candidate] = field(default_factory=list)
 
 
 class History:
@@ -200,8 +201,10 @@ class History:
             self.closing = self.open
 
     def _on_retake(self, event: Event) -> None:
-        if event.data["spoilt"] and (pair := self.open.pair):
-            self.recordings = [seen for seen in self.recordings if seen not in (pair.a, pair.b)]
+        sides = [self.open.pair.a, self.open.pair.b] if self.open.pair else []
+        if event.data["spoilt"]:
+            self.recordings = [seen for seen in self.recordings if seen not in sides]
+        self.open.dropped += sides
         self.open.retakes += 1
         self._drop_pair()
 

@@ -40,7 +40,10 @@ def within_reach(archive: Archive, x: Vector, aborts: int) -> Vector:
     """Return a candidate near one that has worked. Each abort in a row halves the step."""
     space, hardware = archive.space, archive.task.spec.hardware
     assert hardware is not None
-    known = [(seen.x, archive.controller(seen)) for seen in archive.history.recordings]
+    # The open slot's pairs were dropped for a repeat, which must be of the same candidates.
+    history = archive.history
+    earlier = [seen for seen in history.recordings if seen not in history.open.dropped]
+    known = [(seen.x, archive.controller(seen)) for seen in earlier]
     known += [(space.start, space.controller(space.start))]
     return pulled_back(space, x, known, hardware.reach / 2**aborts)
 

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from math import inf
 from threading import Event, Thread
 
 import numpy as np
@@ -26,7 +27,7 @@ from hpl_ros.study.live import load_rig
 from hpl_ros.study.opening import resolve
 from hpl_ros.study.records import Command, JudgmentRecord
 
-PATIENCE = 90
+PATIENCE, DEAF_AFTER = 120, 40
 # `hpl launch`, with whichever nodes it is given.
 STARTER = """
 import sys
@@ -88,6 +89,7 @@ class Bay:
         self.log, self._children = folder / "log.txt", []
         self.live = self.progress = self.pair = None
         self.requests, self.performances = [], []
+        self._launched, self.restarts = inf, 0
         self.robot = WatchedRobot(self.rig, namespace, 0)
         self.port = port = Port("bay", namespace)
         port.listen(LIVE, lambda live: setattr(self, "live", live))
@@ -120,7 +122,22 @@ class Bay:
 
     def launch(self, *more):
         """Start the study's nodes under a starter, which ends them all when one ends."""
-        return self._spawn([sys.executable, "-c", STARTER, self.settings.json(), *CORE, *more])
+        self._more, self._launched = more, time.monotonic()
+        self.starter = self._spawn(
+            [sys.executable, "-c", STARTER, self.settings.json(), *CORE, *more]
+        )
+        self.until(lambda: self._restart_if_deaf() or (self.live and self.progress))
+
+    def _restart_if_deaf(self):
+        """After a kill, Fast DDS's shared memory may leave a new process deaf (its issue 5053)."""
+        if self.live and self.live.phase in ("homing", "settling", "performing"):
+            self._launched = inf
+        if time.monotonic() > self._launched + DEAF_AFTER and self.restarts < 2:
+            self.restarts += 1
+            self.starter.terminate()
+            self.starter.wait(PATIENCE)
+            self.live = self.progress = None
+            self.launch(*self._more)
 
     def start(self, name, **changes):
         """Start one node, which no starter looks after."""
@@ -138,12 +155,12 @@ class Bay:
             self._children.append(subprocess.Popen(command, stdout=log, stderr=log))
         return self._children[-1]
 
-    def node(self, name):
-        """Return the running process of a node that this bay started."""
+    def _find_nodes(self):
+        """Return the running process of each node that this bay started, by its name."""
         parents = [psutil.Process(child.pid) for child in self._children if child.poll() is None]
         family = [*parents, *(child for parent in parents for child in parent.children())]
-        running = (one for one in family if one.status() != psutil.STATUS_ZOMBIE)
-        return next(one for one in running if one.cmdline()[2:4] == ["hpl_ros.nodes.main", name])
+        lines = {one: one.cmdline() for one in family if one.status() != psutil.STATUS_ZOMBIE}
+        return {line[3]: one for one, line in lines.items() if "hpl_ros.nodes.main" in line}
 
     def end(self):
         for child in self._children:
@@ -176,6 +193,7 @@ class Bay:
 
         def arming():
             nonlocal reply, asked
+            self._restart_if_deaf()
             # A server that has been killed seems to be there for a while, and never replies.
             due = time.monotonic() > asked + (0.1 if reply and reply.done() else 3)
             if due and self.live and self.progress and self.live.phase == "disarmed":
@@ -201,6 +219,7 @@ class Bay:
 
         while self.armed_until(lambda: moving() or self.progress.pair) is not True:
             self.judge()
+        self.nodes = self._find_nodes()
 
     def is_safe(self, command):
         if isinstance(command, Path):
@@ -244,11 +263,11 @@ class Bay:
 
 
 def _signal(name, number):
-    return lambda bay: bay.node(name).send_signal(number)
+    return lambda bay: bay.nodes[name].send_signal(number)
 
 
 def _stall(bay):
-    performer = bay.node("hardware.performer")
+    performer = bay.nodes["hardware.performer"]
     performer.suspend()
     return performer.resume
 
@@ -268,12 +287,12 @@ def _malformed_gains(bay):
 def _fill_disk(bay):
     """The proposer has no room for another page, and an operator's note makes it try."""
     bay.log.write_text("")
-    bay.node("proposer").rlimit(psutil.RLIMIT_FSIZE, (4096, 4096))
+    bay.nodes["proposer"].rlimit(psutil.RLIMIT_FSIZE, (4096, 4096))
     bay.send["command"](Command(action="note", text="Is there room for this?"))
 
 
 def _interrupt(bay):
-    os.kill(bay.node("proposer").ppid(), signal.SIGINT)
+    os.kill(bay.nodes["proposer"].ppid(), signal.SIGINT)
 
 
 # After these the study goes on, once it is armed again.

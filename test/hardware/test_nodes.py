@@ -46,7 +46,6 @@ def open_bay(tmp_path, namespace):
 def test_a_study_finishes_and_nothing_reaches_the_robot_before_arming(open_bay, route):
     bay = open_bay(route, judgments=1)
     bay.launch()
-    bay.until(lambda: bay.live and bay.progress)
     bay.send["gains"](bay.rig.task.start_gains)
     bay.stop()
     bay.wait(0.3)
@@ -108,9 +107,8 @@ def test_each_fatal_fault_leaves_the_robot_safe_its_gains_restored_and_the_study
     bay = open_bay("trajectory", LONG | {"duration": 1, "moves": []})
     judged = 0
     for name, fault in FATAL.items():
-        starter = bay.launch(*["panel"] * (name == "panel killed"))
         sent = len(bay.robot.commands)
-        bay.until(lambda: bay.live and bay.progress)
+        bay.launch(*["panel"] * (name == "panel killed"))
         assert (bay.live.phase, len(bay.robot.commands)) == ("disarmed", sent), name
         if not judged:
             bay.judge()
@@ -119,8 +117,8 @@ def test_each_fatal_fault_leaves_the_robot_safe_its_gains_restored_and_the_study
         assert bay.robot.pd != ORIGINAL
         fault(bay)
         bay.time_to_safety(since)
-        bay.until(lambda starter=starter: starter.poll() is not None)
-        assert starter.returncode != 0, name
+        bay.until(lambda: bay.starter.poll() is not None)
+        assert bay.starter.returncode != 0, name
         assert bay.robot.pd == ORIGINAL, name
         assert bay.stored() == (judged, 0), name
         assert name != "full disk" or "Every acknowledged judgment is kept" in bay.log.read_text()

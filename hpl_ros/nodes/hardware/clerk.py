@@ -62,7 +62,11 @@ class ScreenedRequests(Requests):
 
 
 class Clerk:
-    """Hold `lock` to touch the pilot. Only `stop` and `close` may be called from other threads."""
+    """Hold `lock` to touch the pilot. Only `stop` and `close` may be called from other threads.
+
+    Attributes:
+        engaged: true from arming until it has reported that the robot is left as it was found.
+    """
 
     def __init__(
         self,
@@ -81,7 +85,7 @@ class Clerk:
         self._asked: dict[Run, tuple[str, Trial]] = {}
         self._order: list[str] = []
         self._original: list[float] = []
-        self._checking = self._changed_gains = False
+        self.engaged = self._checking = self._changed_gains = False
         self._stopped = -inf
         self._reported: tuple[object, float] = (None, -inf)
         self._send, self._send_live = port.sender(topics.PERFORMANCE), port.sender(LIVE)
@@ -150,6 +154,7 @@ class Clerk:
                 raise InvalidInput("It was stopped while it was being checked.")
             self._line.route.begin(arming, self._order)
             pilot.arm(arming, time.monotonic(), gains)
+            self.engaged = True
         self._deliver()
         self._asked.clear()
         return "\n".join(f"{finding.level}: {finding.text}" for finding in findings)
@@ -227,6 +232,7 @@ class Clerk:
             original=self._original,
         )
         self._send_live(live)
+        self.engaged &= phase != "disarmed"
         if news and phase in ("disarmed", "waiting"):
             command = f"hpl robot arm robot:={live.robot} namespace:={self._settings.namespace}"
             print(live.words + f" Use the panel, or: {command}" * (phase == "disarmed"), flush=True)

@@ -101,7 +101,7 @@ class RobotController:
             parameters |= self.read(group)
         reports.clear()
         wait_until(port, lambda: False, max(LISTENING, 20 * rig.body.dt))
-        survey = Survey(reports, parameters, listening(), bool(others), braked())
+        survey = Survey(reports, parameters, listening(), any(others), braked())
         for subscription in subscriptions:
             node.destroy_subscription(subscription)
         if brake:

@@ -45,7 +45,7 @@ class Performer:
         with self._clerk.lock:
             pilot.step(now)
             watched = bool(pilot.arming) and pilot.watchdog.backs(pilot.arming, now)
-            beating = pilot.phase != "disarmed" or watched
+            beating = self._clerk.engaged or watched
             self._line.beat(pilot.arming if beating else "", now)
         return beating
 

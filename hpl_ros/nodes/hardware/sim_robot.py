@@ -56,6 +56,7 @@ class SimRobot:
         else:
             self.robot = TrajectoryRobot(rig, seed)
             parameters["command_interfaces"] = [spec.interface]
+            parameters["interpolation_method"] = "splines"
             parameters |= dict.fromkeys(gain_names(rig, ["i", "ff_velocity_scale"]), 0.0)
             parameters |= zip(gain_names(rig, ["p", "d"]), self.robot.pd.tolist(), strict=True)
         for name, value in parameters.items():

@@ -31,8 +31,13 @@ def run(settings: Settings, stop: Stop) -> None:
                 return
             if live.phase in ("disarmed", "checking"):
                 guard.release(live.arming)
-            able = live.phase == "arming" and line.route.ready and controller.ready
-            if able and guard.watch(live.arming, time.monotonic()):
+            if live.phase != "arming" or guard.arming:
+                return
+            now, heard = time.monotonic(), line.route.ready and controller.ready
+            if trouble := line.senses.trouble(now) if heard else "the controller is not found":
+                warning = f"The watchdog cannot let the robot be armed: {trouble}."
+                port.node.get_logger().warning(warning, throttle_duration_sec=5.0)
+            elif guard.watch(live.arming, now):
                 line.route.begin(live.arming, live.order)
                 original[:] = live.original
 

@@ -44,9 +44,8 @@ class Guard:
         return "" if self.tripped else self.arming
 
     def watch(self, arming: str, now: float) -> bool:
-        """Take on a new arming, if it is free and could act. Return whether it has."""
-        beating = self._pulse.backs(arming, now)
-        if self.arming or arming in self._spent or not beating or self._senses.trouble(now):
+        """Take on a new arming, if it is free and hears its heartbeat. Return whether it has."""
+        if self.arming or arming in self._spent or not self._pulse.backs(arming, now):
             return False
         self.arming = arming
         self._spent.add(arming)
@@ -56,7 +55,7 @@ class Guard:
         """Take the heartbeat of any performer of this robot."""
         if arming == self.arming or not self.arming:
             self._pulse.hear(arming, now)
-        elif arming not in self._spent:
+        elif arming and arming not in self._spent:
             self.tripped = self.tripped or "a second performer is armed"
 
     def release(self, arming: str) -> None:

@@ -47,7 +47,8 @@ def parameter_groups(rig: Rig) -> list[list[str]]:
     if rig.spec.route == "gains":
         return [["joints"], ["states"], ["safe_action"]]
     terms = GAIN_TERMS if rig.spec.interface == "effort" else ()
-    return [["joints"], ["command_interfaces"], *(gain_names(rig, [term]) for term in terms)]
+    gains = [gain_names(rig, [term]) for term in terms]
+    return [["joints"], ["command_interfaces"], ["interpolation_method"], *gains]
 
 
 def gain_names(rig: Rig, terms: list[str]) -> list[str]:
@@ -113,7 +114,7 @@ def _timing(rig: Rig, rate: float, gaps: Vector) -> Finding:
         f"The state comes at {rate:.0f} Hz, with a jitter of {1000 * gaps.std():.1f} ms "
         f"and gaps of up to {1000 * gaps.max():.0f} ms."
     )
-    if rig.spec.route == "effort" and rate < SLOWEST / rig.body.dt:
+    if rig.streams and rate < SLOWEST / rig.body.dt:
         return Finding("error", f"{text} Publish it faster, or lower robot.rate to match.")
     if gaps.max() > rig.stale:
         return Finding("error", f"{text} Quieten the computer and link, or raise hardware.stale.")
@@ -137,6 +138,8 @@ def _controller(rig: Rig, survey: Survey) -> list[Finding]:
         has = parameters.get("command_interfaces") or []
         position = spec.interface == "position" and "position" in has
         wanted = {"command_interfaces": has if position else [spec.interface]}
+        # Without interpolation, each point of a trajectory would be a step.
+        wanted["interpolation_method"] = "splines"
     errors += [
         f"The controller's {name} is {parameters.get(name)}, but the task needs {value}."
         for name, value in wanted.items()

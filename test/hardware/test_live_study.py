@@ -1,0 +1,185 @@
+"""What a study does for a live robot, and what the panel shows of it. The robot is simulated."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PyQt5.QtCore import QBuffer, Qt
+from PyQt5.QtGui import QColor, QImage
+from tasks import write_task
+
+from hpl_ros.errors import InvalidInput
+from hpl_ros.panel.live import LiveBar
+from hpl_ros.panel.scene import Scene
+from hpl_ros.panel.session import Session
+from hpl_ros.panel.window import Window
+from hpl_ros.study.desk import Desk
+from hpl_ros.study.film import save_film
+from hpl_ros.study.live import robot_record
+from hpl_ros.study.opening import open_study, resolve
+from hpl_ros.study.records import Command, Live
+from hpl_ros.study.trial import simulate_trial
+
+# Whatever it is told, it wants ten times the stiffness, or `STEP` more.
+GREEDY = """
+import numpy as np
+from hpl_ros.learners import Pair
+
+class Greedy:
+    def __init__(self, *arguments, **options): pass
+    def ask(self): return Pair(np.array([STEP, STEP, 0, 0]), np.zeros(4))
+    def tell(self, *arguments, **options): pass
+    def observe(self, *arguments): pass
+    def best(self): return self.ask().a
+"""
+
+
+@pytest.fixture
+def start(tmp_path):
+    def open_(folder="study", step=2.3, hardware=None, **settings):
+        (tmp_path / f"greedy{folder}.py").write_text(GREEDY.replace("STEP", str(step)))
+        given = {"task": str(write_task(tmp_path, hardware=hardware or {})), "robot": "rehearsal"}
+        given |= {"study": str(tmp_path / folder), "judgments": 5}
+        given |= {"learner": f"{tmp_path}/greedy{folder}.py:Greedy"}
+        return open_study(*resolve(given | settings))
+
+    return open_
+
+
+def perform(study, change=lambda trial, run: run):
+    """Perform until there is a pair or a result, and return the trials."""
+    trials = []
+    while trial := study.advance():
+        trials.append(trial)
+        study.performed(trial, change(trial, simulate_trial(study.task, trial)))
+    return trials
+
+
+def stiffest(trials):
+    return max(trial.controller.gains[0, 0] for trial in trials) / 40
+
+
+def test_candidates_go_only_a_step_beyond_what_has_worked_even_across_restarts(start):
+    reached = [1.0]
+    for _ in range(6):
+        with start() as study:
+            reached.append(stiffest(perform(study)))
+            if study.pair:
+                study.judge(study.pair, "a", "ada", simulated=False)
+            study.save()
+    steps = np.divide(reached[1:], reached[:-1])
+    assert steps.max() <= 1.5
+    assert steps[:5].min() > 1.35
+    assert study.result["gains"][0][0] == pytest.approx(40 * reached[-1])
+    worked, _ = robot_record(study.settings.study)
+    assert max(controller.gains[0, 0] for controller in worked) == pytest.approx(40 * reached[-1])
+
+
+def test_an_abort_halves_the_step(start):
+    def fragile(trial, run):
+        return replace(run, aborted="too stiff") if stiffest([trial]) > 1.3 else run
+
+    with start() as study:
+        assert stiffest(perform(study, fragile)) > 1.3
+        assert len(study.history.aborts) == 1
+        assert (
+            1.15
+            < max(side.controller["gains"][0][0] for side in (study.pair.a, study.pair.b)) / 40
+            <= 1.25
+        )
+
+
+def test_nothing_else_is_tried_until_the_start_has_worked_twice(start):
+    outcomes = iter(["fell", None, "fell", None, None, None])
+    with start() as study:
+        trials = perform(study, lambda trial, run: replace(run, aborted=next(outcomes)))
+    assert [stiffest([trial]) for trial in trials[:4]] == [1] * 4
+    assert len({trial.key for trial in trials}) == 6
+
+
+def test_a_rehearsal_warm_starts_hardware_but_vouches_for_no_gains(start, tmp_path):
+    with start("rehearsed") as study:
+        for _ in range(3):
+            perform(study)
+            study.judge(study.pair, "a", "ada", simulated=False)
+        study.save()
+    real = {"controller": "/real", "backstop": "The drives time out."}
+    with start(hardware=real, robot="hardware", **{"from": str(tmp_path / "rehearsed")}) as study:
+        assert len(study.history.timeline) == 3
+        assert stiffest(perform(study)) <= 1.5
+
+
+@pytest.mark.parametrize(("action", "further"), [("repeat", True), ("spoilt", False)])
+def test_a_pair_is_performed_again_at_no_cost_and_only_once(start, action, further):
+    with start() as study:
+        first, desk = perform(study), Desk(study)
+        command = Command(action=action, pair=study.pair.id)
+        desk.take(command)
+        again = perform(study)
+        assert [trial.role for trial in again] == ["A", "B"]
+        assert not {trial.key for trial in first} & {trial.key for trial in again}
+        assert stiffest(again) == stiffest(first)
+        assert (study.history.count, study.history.aborts) == (0, [])
+        assert len(study.history.recordings) == 4 + 2 * further
+        with pytest.raises(InvalidInput, match="open pair"):
+            desk.take(command)
+
+
+@pytest.mark.parametrize(("step", "alike"), [(1e-4, True), (0.3, False)])
+def test_a_pair_that_differs_no_more_than_repeats_is_flagged(start, step, alike):
+    def unsteady(trial, run):
+        noise = np.random.default_rng(trial.seed).normal(0, 3e-4, run.state.shape)
+        return replace(run, state=run.state + noise)
+
+    with start(step=step) as study:
+        perform(study, unsteady)
+        assert Desk(study).display(study.pair)[0].alike is alike
+
+
+def picture(colour):
+    image, file = QImage(32, 24, QImage.Format.Format_RGB32), QBuffer()
+    image.fill(QColor(colour))
+    image.save(file, "PNG")
+    return bytes(file.data())
+
+
+def test_the_panel_arms_stops_shows_the_run_and_then_the_films(start, qtbot):
+    calls, sent = [], []
+    with start() as study:
+        window = Window(Session("ada", lambda record: "id"), "/hpl")
+        qtbot.addWidget(window)
+        bar = LiveBar(window, calls.append, sent.append)
+        window.set_scene(Scene(study.task.record()))
+        window.show()
+        assert not bar.bar.isVisible()
+
+        live = Live(robot="rehearsal", phase="disarmed", state=[0.2, 0, 0, 0], reference=[0] * 4)
+        bar.on_live(live)
+        qtbot.keyClick(window, "a", Qt.KeyboardModifier.ControlModifier)
+        bar.on_live(live.copy(update={"phase": "performing", "role": "B", "elapsed": 0.3}))
+        assert "Running B" in bar.words.text()
+        assert window.stage.shot.live[1].run.state[-1, 0] == 0.2
+        window.grab()
+        qtbot.keyClick(window, "a", Qt.KeyboardModifier.ControlModifier)
+        qtbot.keyClick(window, Qt.Key.Key_Escape)
+        assert calls == ["arm", "stop"]
+
+        perform(study)
+        desk, pair = Desk(study), study.pair
+        save_film(study.settings.study, pair.b.key, [(0, picture("red")), (0.4, picture("blue"))])
+        record, *runs = desk.display(pair)
+        window.session.on_progress(desk.progress())
+        window.session.on_pair((record.copy(update={"alike": True}), *runs))
+    window.refresh()
+    bar.on_live(live.copy(update={"phase": "holding"}))
+    assert not window.stage.shot.live
+    assert bar.alike.isVisible()
+    for time, colour in ((0.3, "red"), (0.5, "blue")):
+        window.stage.playback.scrub(time)
+        assert bar.films.screens[1].pixmap().toImage().pixelColor(5, 5) == QColor(colour)
+    qtbot.keyClicks(window, "rx")
+    assert [(command.action, command.pair) for command in sent] == [
+        ("repeat", pair.id),
+        ("spoilt", pair.id),
+    ]
+    assert calls == ["arm", "stop", "stop"]
