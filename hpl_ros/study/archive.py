@@ -1,5 +1,6 @@
 """A stored study, for reading. Opening one builds no learner and runs no code that it names."""
 
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -28,11 +29,11 @@ class Archive:
     @classmethod
     def read(cls, folder: str | Path) -> "Archive":
         """Open a study, which may be running. Use it in a `with` block."""
-        journal = Journal(Path(folder).expanduser())
-        archive = cls(journal)
-        if not archive.history.header:
-            journal.close()
-            raise StudyError(f"The study in {folder} was stopped before it began. Start it again.")
+        with ExitStack() as on_error:
+            archive = cls(on_error.enter_context(Journal(Path(folder).expanduser())))
+            if not archive.history.settings:
+                raise StudyError(f"The study in {folder} stopped before it began. Start it again.")
+            on_error.pop_all()
         return archive
 
     def __enter__(self) -> "Archive":

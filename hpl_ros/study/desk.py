@@ -134,7 +134,10 @@ class Desk:
                 self.paused = False
                 study.finish(command.id)
             case "extend":
-                study.extend(command.judgments, command.id)
+                # Another operator may have reopened the study since, with more still to come.
+                left = study.settings.judgments - study.history.count
+                if study.result or study.history.finishing or command.judgments > left:
+                    study.extend(command.judgments, command.id)
             case "swapped" | "not_swapped":
                 juror = study.jury.jurors.get(command.operator)
                 if juror and juror.in_question:

@@ -6,7 +6,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -33,7 +33,7 @@ CREATE TABLE performances (
     states INTEGER, actuators INTEGER, checksum INTEGER, samples BLOB);
 CREATE INDEX performances_by_key ON performances (key);
 CREATE INDEX performances_by_age ON performances (kept, id);
-CREATE TABLE best (id INTEGER PRIMARY KEY CHECK (id = 1), data TEXT);
+CREATE TABLE best (id INTEGER PRIMARY KEY CHECK (id = 1), data TEXT, checksum INTEGER);
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 """
@@ -56,13 +56,16 @@ class Journal:
         self.folder = folder
         self._lock: int | None = None
         self._cached_bytes: int | None = None
+        self._made: list[Path] = []
         path = folder / FILE_NAME
         if not write and not path.is_file():
-            raise StudyError(f"{folder} is not a study: it has no {FILE_NAME}. Check the path.")
+            raise StudyError(f"{folder} is not a study. Give a folder that has a {FILE_NAME}.")
         with self._explained():
             if write:
+                absent = [each for each in (folder, *folder.parents) if not each.exists()]
                 folder.mkdir(parents=True, exist_ok=True)
                 self._take_lock()
+                self._made = [] if path.exists() else [path, *absent]
             # A reader opens it for writing too, if it may: only so can it recover from a crash.
             address = f"{path.absolute().as_uri()}?mode={'rwc' if write else 'rw'}"
             self._db = sqlite3.connect(address, uri=True, timeout=60)
@@ -84,14 +87,21 @@ class Journal:
             os.close(self._lock)
             self._lock = None
 
+    def discard_if_new(self) -> None:
+        """Remove the file and the empty folders that this opening made, after a failed start."""
+        self._db.close()
+        with suppress(OSError):
+            for made in self._made:
+                (made.rmdir if made.is_dir() else made.unlink)()
+
     def commit(self) -> None:
         with self._explained():
             self._db.commit()
 
     def append(self, event: Event) -> None:
         data, vectors = json.dumps(event.data), event.vectors.astype("<f8").tobytes()
-        row = event.time, event.kind, data, vectors, _checksum(event.kind, data, vectors)
-        self._run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)", *row)
+        row = float(event.time), event.kind, data, vectors
+        self._run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)", *row, _checksum(*row))
 
     def events(self) -> Iterator[Event]:
         if self._blank:
@@ -99,7 +109,7 @@ class Journal:
         with self._explained():
             rows = self._db.execute("SELECT * FROM events ORDER BY id")
             for expected, (number, when, kind, data, vectors, checksum) in enumerate(rows, 1):
-                if number != expected or checksum != _checksum(kind, data, vectors):
+                if number != expected or checksum != _checksum(when, kind, data, vectors):
                     raise self.damaged(f"entry {expected} of its journal is missing or altered")
                 yield Event(kind, json.loads(data), np.frombuffer(vectors, "<f8"), when)
 
@@ -107,17 +117,18 @@ class Journal:
         """Add a performance. Unless `kept`, it may later be dropped to make room."""
         samples = performance.table().astype("<f8").tobytes()
         widths = performance.state.shape[1], performance.effort.shape[1]
-        row = key, kept, performance.aborted, *widths, crc32(samples), samples
-        self._run("INSERT INTO performances VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", *row)
+        row = performance.aborted, *widths
+        query = "INSERT INTO performances VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
+        self._run(query, key, kept, *row, _checksum(key, *row, samples), samples)
         if not kept:
             self._make_room(len(samples))
 
     def performance(self, key: str) -> Performance | None:
         """Return the latest performance stored under a key."""
-        columns = "aborted, states, actuators, checksum, samples"
+        columns = "aborted, states, actuators, samples, checksum"
         query = f"SELECT {columns} FROM performances WHERE key = ? ORDER BY id DESC LIMIT 1"
-        for aborted, states, actuators, checksum, samples in self._run(query, key):
-            if checksum != crc32(samples):
+        for aborted, states, actuators, samples, checksum in self._run(query, key):
+            if checksum != _checksum(key, aborted, states, actuators, samples):
                 raise self.damaged("a stored performance is altered")
             table = np.frombuffer(samples, "<f8").reshape(-1, 1 + 2 * states + actuators)
             return Performance.from_table(table, states, aborted)
@@ -125,11 +136,15 @@ class Journal:
 
     def set_best(self, data: dict[str, Any]) -> None:
         """Replace the controller that an unfinished study would recommend."""
-        self._run("REPLACE INTO best VALUES (1, ?)", json.dumps(data))
+        text = json.dumps(data)
+        self._run("REPLACE INTO best VALUES (1, ?, ?)", text, _checksum(text))
 
     def best(self) -> dict[str, Any] | None:
-        with self._explained():
-            return next((json.loads(data) for (data,) in self._run("SELECT data FROM best")), None)
+        for text, checksum in self._run("SELECT data, checksum FROM best"):
+            if checksum != _checksum(text):
+                raise self.damaged("its best controller is altered")
+            return dict(json.loads(text))
+        return None
 
     def damaged(self, how: object) -> StudyError:
         return StudyError(
@@ -190,13 +205,20 @@ class Journal:
         except (sqlite3.OperationalError, OSError) as error:
             if any(sign in str(error) for sign in ("no such table", "column", "decode", "format")):
                 raise self.damaged(error) from None
+            cause = getattr(error, "strerror", error)
+            begun = os.access(self.folder / FILE_NAME, os.F_OK)
+            kept = " Every acknowledged judgment is kept." if begun else ""
             raise StudyError(
-                f"Cannot use the study in {self.folder}: {error}. Every acknowledged judgment is "
-                "kept. Free some space or make the folder writable, then start again."
+                f"Cannot use the study in {self.folder}: {cause}.{kept} "
+                "Free some space or make the folder writable, then start again."
             ) from None
         except (sqlite3.DatabaseError, ValueError, TypeError) as error:
             raise self.damaged(error) from None
 
 
-def _checksum(kind: str, data: str, vectors: bytes) -> int:
-    return crc32(vectors, crc32(f"{kind} {data}".encode()))
+def _checksum(*cells: object) -> int:
+    """Return the CRC-32 of a row, whatever types damage has given its cells."""
+    total = 0
+    for cell in cells:
+        total = crc32(cell if isinstance(cell, bytes) else json.dumps(cell).encode(), total)
+    return total

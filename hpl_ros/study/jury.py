@@ -10,6 +10,11 @@ from hpl_ros.teachers.trust import Trust
 
 Stance = Literal["as given", "inverted", "set aside"]
 
+# How many of the latest answers show who is judging, and in what order.
+RECENT = 12
+# A check costs everyone who answers it, so one who is set aside may call for only one in this many.
+SHARED_CHECK_EVERY = 5
+
 
 @dataclass(frozen=True)
 class Lesson:
@@ -67,7 +72,7 @@ class Jury:
         self.jurors: defaultdict[str, Juror] = defaultdict(Juror)
         self.lessons: list[Lesson | Observation | Inherited] = []
         self.revision += 1
-        self._recent: deque[str] = deque(maxlen=8)
+        self._recent: deque[Judgment] = deque(maxlen=RECENT)
         self._followed = self._history.revision
         self._heard = 0
 
@@ -84,11 +89,14 @@ class Jury:
 
     @property
     def doubted(self) -> Juror | None:
-        """Someone judging now whose next pair should have a known answer."""
-        for operator in list(self._recent)[-len(self.jurors) :]:
-            juror = self.jurors[operator]
+        """Someone who should answer the next pair, and needs it to have a known answer."""
+        number = self._history.number
+        expected = {operator: self.jurors[operator] for operator in self._next_operators()}
+        shared = any(juror.stance != "set aside" for juror in expected.values())
+        for operator, juror in expected.items():
             excused = juror.in_question or operator in self._history.firm
-            if juror.trust.wants_check and not excused and self._history.number >= juror.rest_until:
+            waits = shared and juror.stance == "set aside" and number % SHARED_CHECK_EVERY
+            if juror.trust.wants_check and not (excused or waits) and number >= juror.rest_until:
                 return juror
         return None
 
@@ -96,11 +104,20 @@ class Jury:
     def heeds_nobody(self) -> bool:
         return bool(self.jurors) and all(j.stance == "set aside" for j in self.jurors.values())
 
+    def _next_operators(self) -> list[str]:
+        """Return whose turn it is, if the answers follow a rota, or else all who judged lately."""
+        names = [judgment.operator for judgment in self._recent]
+        if len({judgment.pair.number for judgment in self._recent}) == len(names):
+            for period in range(1, len(names)):
+                if names[period:] == names[:-period]:
+                    return [names[-period]]
+        return names[-len(self.jurors) :]
+
     def _hear(self, judgment: Judgment) -> None:
         juror, pair, answer = self.jurors[judgment.operator], judgment.pair, judgment.meant
         juror.answers += 1
         juror.simulated = judgment.simulated
-        self._recent.append(judgment.operator)
+        self._recent.append(judgment)
         if answer not in OPPOSITE:
             juror.trust.answered(0.5)
             if pair.kind == "check":

@@ -8,19 +8,19 @@ from typing import Any, Literal
 import numpy as np
 
 from hpl_ros.arrays import Vector
-from hpl_ros.learners import Answer, Learner, make_learner
-from hpl_ros.learners.factory import watches_performances
+from hpl_ros.learners import Learner, make_learner
 from hpl_ros.learners.protocol import ANSWERS
 from hpl_ros.performance import Performance
 from hpl_ros.robot.spaces import Space
 from hpl_ros.seeds import stream
-from hpl_ros.study.archive import Archive, controller_data
+from hpl_ros.study.archive import controller_data
 from hpl_ros.study.checks import check_pair
-from hpl_ros.study.history import Candidate, Kind, ShownPair
-from hpl_ros.study.journal import Event, Journal
+from hpl_ros.study.history import Kind
+from hpl_ros.study.journal import Journal
 from hpl_ros.study.jury import Juror
+from hpl_ros.study.ledger import Ledger
 from hpl_ros.study.live import within_reach
-from hpl_ros.study.outcome import conclusion, stance_notice
+from hpl_ros.study.outcome import conclusion
 from hpl_ros.study.settings import Settings
 from hpl_ros.study.trial import Trial, digest
 from hpl_ros.study.tutor import Opinion, Tutor
@@ -31,13 +31,11 @@ log = logging.getLogger(__name__)
 MOST_ABORTS = 4
 # A shorter study spends every judgment on learning.
 SHORTEST_CHECKED_STUDY = 6
-LARGEST_STORED_GAINS = 1000
-RECENT_PERFORMANCES = 24
 
 Entry = tuple[Vector, Trial]
 
 
-class Study(Archive):
+class Study(Ledger):
     """A study that is being run. Build one with `open_study`.
 
     All of its state is in the journal, so it behaves the same whether or not it was interrupted.
@@ -46,25 +44,12 @@ class Study(Archive):
     """
 
     def __init__(self, journal: Journal, settings: Settings, space: Space) -> None:
-        super().__init__(journal)
-        self.settings, self.task, self.space = settings, space.task, space
-        self._watches = watches_performances(settings.learner, len(space.start))
+        super().__init__(journal, settings, space)
         self._tutor = Tutor(self.jury, self._new_learner, self.recall, self._watches)
-        self._recent: dict[str, Performance] = {}
         self._check_pair = lru_cache(4)(partial(check_pair, self.task, settings.seed))
-        self._stances = {name: juror.stance for name, juror in self.jury.jurors.items()}
 
     def __enter__(self) -> "Study":
         return self
-
-    @property
-    def pair(self) -> ShownPair | None:
-        """The pair that awaits an answer."""
-        return None if self.result else self.history.open.pair
-
-    @property
-    def result(self) -> dict[str, Any] | None:
-        return self.history.result
 
     @property
     def opinion(self) -> Opinion:
@@ -77,54 +62,6 @@ class Study(Archive):
             trial = self._step()
         return trial
 
-    def performed(self, trial: Trial, performance: Performance) -> None:
-        """Take the performance of a trial from `advance` or `look_ahead`."""
-        self._remember(trial.key, performance)
-        if self.settings.robot != "sim":
-            self.journal.store(trial.key, performance, kept=True)
-        if self.settings.live:
-            if not performance.aborted:
-                self.write("robot", worked=controller_data(trial.controller))
-            elif self.history.start is None:
-                # Nothing else is tried on a robot until its starting gains have worked.
-                self.retake(spoilt=True)
-            self.journal.commit()
-
-    def retake(self, spoilt: bool, message: str = "") -> None:
-        """Have a live robot perform afresh the open pair, or what it has done towards the next."""
-        self.write("retake", spoilt=spoilt, message=message)
-
-    def judge(
-        self, pair: ShownPair, answer: Answer, operator: str, simulated: bool, message: str = ""
-    ) -> None:
-        """Take an answer to any pair that was shown. It replaces the operator's earlier one."""
-        self.write(
-            "judgment",
-            pair=pair.id,
-            answer=answer,
-            operator=operator,
-            simulated=simulated,
-            message=message,
-        )
-
-    def undo(self, operator: str, message: str = "") -> None:
-        """Withdraw an operator's latest answer, if there is one."""
-        if judgment := self.history.last_by(operator):
-            self.write("undo", pair=judgment.pair.id, operator=operator, message=message)
-
-    def swap(self, operator: str, swapped: bool, message: str = "") -> None:
-        """Take a person's word on whether their answers so far were the wrong way round."""
-        self.write("swap", operator=operator, swapped=swapped, message=message)
-
-    def note(self, operator: str, text: str, message: str = "") -> None:
-        self.write("note", operator=operator, text=text, pair=self.history.number, message=message)
-
-    def finish(self, message: str = "") -> None:
-        """Go on to the closing check now; if that is already open, go without it."""
-        if not self.result:
-            for _ in range(2 if self.history.winner else 1):
-                self.write("finish", message=message)
-
     def extend(self, judgments: int, message: str = "") -> None:
         """Allow this many more judgments than have been made."""
         self.settings = self.settings.copy(update={"judgments": self.history.count + judgments})
@@ -136,16 +73,6 @@ class Study(Archive):
         if self.pair:
             self.journal.set_best(self._described(self.recommendation()))
         self.journal.commit()
-
-    def write(self, kind: str, vectors: Vector | None = None, /, **data: Any) -> None:
-        event = Event(kind, data, np.empty(0) if vectors is None else vectors)
-        self.journal.append(event)
-        self.history.apply(event)
-        self.jury.catch_up()
-        for name, juror in self.jury.jurors.items():
-            if juror.stance != self._stances.get(name, "as given"):
-                self._stances[name] = juror.stance
-                log.warning(stance_notice(name, juror))
 
     def recommendation(self) -> Vector:
         """Return the best vector so far."""
@@ -301,33 +228,6 @@ class Study(Archive):
 
     def _aborts(self) -> int:
         return sum(bool(seen.candidate.aborted) for seen in self.history.open.observations)
-
-    def _known(self, trial: Trial) -> Performance | None:
-        return self._recent.get(trial.key) or self.journal.performance(trial.key)
-
-    def _remember(self, key: str, performance: Performance) -> None:
-        self._recent.pop(key, None)
-        self._recent[key] = performance
-        if len(self._recent) > RECENT_PERFORMANCES:
-            del self._recent[next(iter(self._recent))]
-
-    def _recorded(self, trial: Trial, kept: bool) -> dict[str, Any]:
-        """Return a performed trial as the journal describes it, and store its performance."""
-        performance = self._known(trial)
-        assert performance is not None
-        wanted = kept or self._watches or self.settings.judge == "panel"
-        if wanted and self.settings.robot == "sim":
-            self.journal.store(trial.key, performance, kept and not performance.aborted)
-        small = trial.controller.gains.size <= LARGEST_STORED_GAINS
-        return {
-            "key": trial.key,
-            "seed": trial.seed,
-            "aborted": performance.aborted,
-            "controller": controller_data(trial.controller) if small else None,
-        }
-
-    def recall(self, candidate: Candidate, closing: bool = False) -> Performance:
-        return self._recent.get(candidate.key) or super().recall(candidate, closing)
 
     def _described(self, x: Vector) -> dict[str, Any]:
         return controller_data(self.space.controller(x)) | {"x": x.tolist()}

@@ -14,13 +14,13 @@ from hpl_ros.plugins import is_plugin
 from hpl_ros.robot.spaces import Space, make_space
 from hpl_ros.robot.spec import TaskSpec
 from hpl_ros.robot.task import Task, find_task
-from hpl_ros.study.archive import controller_data
+from hpl_ros.study.archive import Archive, controller_data
 from hpl_ros.study.journal import FILE_NAME, Event, Journal
 from hpl_ros.study.live import load_task
 from hpl_ros.study.loop import Study
 from hpl_ros.study.settings import Settings
 from hpl_ros.study.trial import digest
-from hpl_ros.study.warm_start import inherit
+from hpl_ros.study.warm_start import check_same_space, inherit
 
 # A resumed study keeps these unless told otherwise. Which robot moves is never assumed.
 CARRIED = ("seed", "space", "learner", "judgments", "oracle", *Failings.__fields__)
@@ -34,7 +34,8 @@ def resolve(given: Mapping[str, Any]) -> tuple[Settings, Space]:
     path = find_task(settings.task)
     task = load_task(settings)
     folder = _path(settings.study) if settings.study else _new_folder(task.name)
-    if (folder / FILE_NAME).exists():
+    resuming = (folder / FILE_NAME).exists()
+    if resuming:
         settings = _resumed(settings, given, task, folder)
     elif folder.exists() and not folder.is_dir():
         raise InvalidInput(f"study:={settings.study} is a file. Give a folder.")
@@ -45,13 +46,18 @@ def resolve(given: Mapping[str, Any]) -> tuple[Settings, Space]:
     settings = settings.copy(
         update={"task": str(path), "study": str(folder), "space": name} | paths
     )
-    return settings, make_space(task, name)
+    space = make_space(task, name)
+    if settings.earlier and not resuming:
+        with Archive.read(settings.earlier) as earlier:
+            check_same_space(earlier, space)
+    return settings, space
 
 
 def open_study(settings: Settings, space: Space) -> Study:
     """Create or resume the study of settings from `resolve`. Use it in a `with` block."""
     with ExitStack() as on_error:
         journal = on_error.enter_context(Journal(Path(str(settings.study)), write=True))
+        on_error.callback(journal.discard_if_new)
         if next(journal.events(), None) is None:
             journal.append(Event("study", _header(settings, space)))
             if settings.earlier:
@@ -87,11 +93,18 @@ def _header(settings: Settings, space: Space) -> dict[str, Any]:
 
 def _resumed(settings: Settings, given: Mapping[str, Any], task: Task, folder: Path) -> Settings:
     with Journal(folder) as journal:
-        latest = {e.kind: e.data for e in journal.events() if e.kind in ("study", "settings")}
-    if not latest:
+        runs = [event.data for event in journal.events() if event.kind in ("study", "settings")]
+        if len(runs) == 1:
+            raise journal.damaged("its journal has no settings")
+    if not runs:
         return settings
-    stored, fresh = latest["settings"], "or start a new study in another folder"
-    if task_digest(latest["study"]["task"]) != task_digest(task.record()):
+    header, first, stored = runs[0], runs[1], runs[-1]
+    fresh = "or start a new study in another folder"
+    if settings.earlier and not first["from"]:
+        raise StudyError(
+            f"The study in {folder} has begun without from:=. Leave that out to resume, {fresh}."
+        )
+    if task_digest(header["task"]) != task_digest(task.record()):
         raise StudyError(
             f"The study in {folder} was made with a different task or URDF from {settings.task}. "
             f"Put the task back as it was, {fresh}, where from:={folder} may reuse the answers."

@@ -21,13 +21,14 @@ def conclusion(history: History, jury: Jury, gave_up: bool) -> dict[str, Any]:
     if history.winner:
         verdict = CLOSING_WORDS[closing]
     elif jury.heeds_nobody:
-        notices = " ".join(stance_notice(name, juror) for name, juror in jury.jurors.items())
-        verdict = f"The starting gains are kept. {notices}"
+        verdict = "The starting gains are kept."
     elif gave_up:
         verdict = "The starting gains are kept, since each controller put forward was aborted."
     else:
         verdict = "The starting gains are kept, since the answers favoured nothing else."
-    return {"reason": reason, "closing": closing, "verdict": verdict}
+    ignored = (name for name, juror in jury.jurors.items() if juror.stance == "set aside")
+    notices = [stance_notice(name, jury.jurors[name]) for name in ignored]
+    return {"reason": reason, "closing": closing, "verdict": " ".join([verdict, *notices])}
 
 
 def stance_notice(operator: str, juror: Juror) -> str:
@@ -39,7 +40,7 @@ def stance_notice(operator: str, juror: Juror) -> str:
     if juror.in_question:
         return (
             f"{operator!r} has picked the plainly worse side several times, and may have A and B "
-            "swapped. Their answers are set aside until they say whether that is so."
+            "swapped. Their answers are set aside until they say, in the panel, whether that is so."
         )
     return (
         f"{operator!r} is unreliable: on pairs with a plain answer, theirs look random, "
@@ -48,11 +49,11 @@ def stance_notice(operator: str, juror: Juror) -> str:
 
 
 def _closing_check(history: History, jury: Jury) -> str:
-    if not (history.closing and history.closing.judgments):
+    given = history.closing.judgments.values() if history.closing else ()
+    lessons = [jury.jurors[each.operator].lesson(each.pair, each.meant) for each in given]
+    # A skip is no comparison, and nor is an answer that is set aside.
+    if all(lesson.answer == "skip" for lesson in lessons):
         return "not run"
-    score = 0
-    for operator, judgment in history.closing.judgments.items():
-        answer = jury.jurors[operator].lesson(judgment.pair, judgment.meant).answer
-        if answer in OPPOSITE:
-            score += 1 if answer == judgment.pair.first else -1
+    decided = (lesson for lesson in lessons if lesson.answer in OPPOSITE)
+    score = sum(1 if lesson.answer == lesson.pair.first else -1 for lesson in decided)
     return "won" if score > 0 else "lost" if score < 0 else "undecided"

@@ -141,7 +141,7 @@ class Progress(Record):
         cares, gained, remaining, enough: the learner's outlook, if it has one.
     """
 
-    longest = 2_000_000
+    longest = 20_000_000
     proposer: str
     since: float
     state: State

@@ -70,7 +70,11 @@ class Settings(Failings):
     @property
     def judge_name(self) -> str:
         """The name under which this run's own judge answers."""
-        return self.operator or ("oracle" if self.judge == "oracle" else getpass.getuser())
+        try:
+            return self.operator or ("oracle" if self.judge == "oracle" else getpass.getuser())
+        except (KeyError, OSError):
+            # A container's user often has a number and no name.
+            return "operator"
 
     @property
     def live(self) -> bool:

@@ -22,8 +22,12 @@ def simulated(task: Task, settings: Settings) -> Task:
 
 
 def make_oracle(task: Task, settings: Settings) -> Oracle:
+    """Return the settings' oracle, once it has shown that it can put a cost on the start."""
     usual = task.perform(task.start_gains)
-    return Oracle(make_taste(settings.oracle, usual, settings.seed), settings, settings.seed)
+    cost = make_taste(settings.oracle, usual, settings.seed)
+    if not usual.aborted:
+        cost(usual)
+    return Oracle(cost, settings, settings.seed)
 
 
 def pairs(study: Study) -> Iterator[ShownPair]:

@@ -16,7 +16,7 @@ from hpl_ros.study.jury import Lesson
 def inherit(journal: Journal, folder: Path, space: Space) -> None:
     """Copy an earlier study's answers, as its jury weighed them, and its aborts."""
     with Archive.read(folder) as earlier:
-        _check_same_space(earlier, space)
+        check_same_space(earlier, space)
         for item in earlier.jury.lessons:
             if isinstance(item, Lesson):
                 item = Inherited(item.pair.a.x, item.pair.b.x, item.answer, item.accuracy)
@@ -35,7 +35,7 @@ def _copy_abort(journal: Journal, earlier: Archive, abort: Observation) -> None:
     journal.append(Event("inherited", {"candidate": candidate}, x))
 
 
-def _check_same_space(earlier: Archive, space: Space) -> None:
+def check_same_space(earlier: Archive, space: Space) -> None:
     """An answer carries over only if its vectors still mean the same controllers."""
     header = earlier.history.header
     old, probe = earlier.space, 0.1 * np.cos(np.arange(len(space.start)))

@@ -87,3 +87,8 @@ def test_any_json_is_either_a_record_or_a_clear_error(kind, data):
 def test_a_malformed_record_is_refused(text):
     with pytest.raises(InvalidInput):
         Command.decode(text)
+
+
+def test_asking_for_more_never_shortens_a_study_in_progress(desk):
+    desk.take(Command(action="extend", judgments=10))
+    assert desk.progress().status["budget"] == 30

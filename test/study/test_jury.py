@@ -1,3 +1,6 @@
+from collections import Counter
+from itertools import cycle
+
 import numpy as np
 import pytest
 
@@ -74,3 +77,48 @@ def test_three_answers_to_one_pair_all_count_and_the_liar_is_named(start):
         assert verdicts == {"one": "teacher", "two": "teacher", "three": "liar"}
         first = lessons(study)[:3]
         assert len({(each.pair.id, each.answer) for each in first}) == 1
+
+
+def answer_as(name, pair, tosses=None):
+    """Honest judges get each check right, the liar gets each wrong, and the coin alternates."""
+    if pair.kind != "check":
+        return "a"
+    right = next(tosses) if tosses else name != "liar"
+    return pair.first if right else opposite(pair.first)
+
+
+def checks_by(study):
+    return Counter(j.operator for j in study.history.judgments if j.pair.kind == "check")
+
+
+@pytest.mark.parametrize("rota", ["one two liar", "liar one two", "one one liar liar two"])
+def test_on_a_rota_the_liar_is_named_and_the_others_are_hardly_checked(start, rota):
+    with start(judgments=24) as study:
+        for name, pair in zip(cycle(rota.split()), pairs(study)):
+            study.judge(pair, answer_as(name, pair), name, simulated=True)
+        verdicts = {name: each["verdict"] for name, each in status(study)["operators"].items()}
+        assert verdicts == {"one": "teacher", "two": "teacher", "liar": "liar"}
+        assert checks_by(study)["liar"] <= 5
+        assert checks_by(study)["one"] + checks_by(study)["two"] <= 5
+
+
+def test_a_random_judge_does_not_turn_every_shared_pair_into_a_check(start):
+    tosses = cycle([True, False])
+    with start(judgments=56) as study:
+        for pair in pairs(study):
+            study.judge(pair, answer_as("one", pair), "one", simulated=True)
+            study.judge(pair, answer_as("coin", pair, tosses), "coin", simulated=True)
+        late = [j.pair.kind for j in study.history.judgments if j.operator == "one"][-15:]
+        assert 1 <= late.count("check") <= 3
+        assert "'coin' is unreliable" in study.result["verdict"]
+
+
+def test_a_question_that_is_pending_at_the_end_is_told_and_can_still_be_answered(start, play):
+    with start(judgments=14) as study:
+        play(study, None, "pat", simulated=False, change=opposite)
+        assert "may have A and B swapped" in study.result["verdict"]
+        assert np.array_equal(study.result["gains"], study.task.start_gains)
+    with start() as study:
+        study.swap("pat", True)
+        assert play(study) is None
+        assert not np.array_equal(study.result["gains"], study.task.start_gains)

@@ -167,3 +167,10 @@ def test_a_second_operator_who_lags_does_not_use_up_the_closing_check(start, pla
             study.judge(pair, study.history.last_by("oracle").answer, "slow", True)
         assert study.result["closing"] != "not run"
         assert study.history.count <= budget
+
+
+def test_a_skipped_closing_pair_is_not_called_even(start, play):
+    with start(judgments=7) as study:
+        study.judge(play(study, 6), "skip", "oracle", True)
+        play(study)
+        assert study.result["closing"] == "not run"

@@ -1,3 +1,4 @@
+import random
 import resource
 import sqlite3
 import subprocess
@@ -6,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from hpl_ros.errors import StudyError
+from hpl_ros.errors import PluginError, StudyError
 from hpl_ros.study.archive import Archive
 from hpl_ros.study.status import status
 
@@ -117,3 +118,48 @@ def test_another_learner_cannot_change_a_finished_result(start, play):
     with start(learner="sweep") as again:
         play(again)
     assert again.result["gains"] == study.result["gains"]
+
+
+def test_flipped_bits_are_either_harmless_or_called_damage(stored):
+    def contents():
+        with Archive.read(stored.parent) as archive:
+            given = archive.history.judgments
+            runs = [run.table().tobytes() for run in archive.performances(given[0].pair)]
+            return status(archive), [each.time for each in given], runs
+
+    whole, expected, rng = stored.read_bytes(), contents(), random.Random(0)
+    # The first pages hold the tables' layout and their rows. The rest are samples.
+    used = [place for place, byte in enumerate(whole[:60_000]) if byte]
+    refusals = 0
+    for place in [*range(100), *rng.sample(used, 300)]:
+        spoilt = bytearray(whole)
+        spoilt[place] ^= 1 << rng.randrange(8)
+        stored.write_bytes(spoilt)
+        try:
+            assert contents() == expected, place
+        except StudyError:
+            refusals += 1
+    assert refusals > 100
+
+
+def test_a_failed_start_leaves_no_folder_but_never_removes_a_study(stored, start, play, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "class Unbuilt: pass\n"
+        "class Mute:\n"
+        "    def __init__(self, search): pass\n"
+        "    def observe(self, x, performance): pass\n"
+    )
+    for folder in ("new/deep", "study"):
+        for kind in ("Unbuilt", "Mute"):
+            learner = f"{tmp_path}/mine.py:{kind}"
+            with pytest.raises(PluginError), start(folder, learner=learner) as study:
+                play(study)
+    with pytest.raises(StudyError, match="not a study"):
+        start("new", **{"from": "nowhere"})
+    assert not (tmp_path / "new").exists()
+    with Archive.read(stored.parent) as archive:
+        assert archive.history.count == 5
+
+
+def test_a_warm_start_of_a_study_that_has_begun_is_not_silently_ignored(stored, start):
+    refused(start, stored, "without from:=", **{"from": str(stored.parent)})
