@@ -8,7 +8,7 @@ from pathlib import Path
 from traceback import extract_tb
 from typing import Any
 
-from hpl_ros.errors import HplError, InvalidInput, PluginError, choices
+from hpl_ros.errors import InvalidInput, PluginError, choices
 
 
 def is_plugin(name: str) -> bool:
@@ -33,6 +33,9 @@ def load_plugin(name: str) -> Callable[..., Any]:
     spec = importlib.util.spec_from_file_location(f"hpl_plugin_{path.stem}", path)
     assert spec and spec.loader  # every .py file has both
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    # It may import its neighbours, as a script may, but they hide no library.
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
     with blamed_on(name):
         spec.loader.exec_module(module)
     offered: dict[str, Callable[..., Any]] = {
@@ -50,7 +53,7 @@ def blamed_on(name: str) -> Iterator[None]:
     """Turn whatever a user's code raises into one message that names it and the line."""
     try:
         yield
-    except HplError:
+    except PluginError:
         raise
     except (Exception, SystemExit) as error:
         file = Path(name.rpartition(":")[0]).name

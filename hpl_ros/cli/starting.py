@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 import click
 
+from hpl_ros.errors import InvalidInput
+
 settings_argument = click.argument("settings", nargs=-1, metavar="[NAME:=VALUE]...")
 
 
@@ -20,4 +22,6 @@ class SettingsCommand(click.Command):
 def given_settings(task: str, words: Iterable[str]) -> dict[str, str]:
     from hpl_ros.study.settings import assignments
 
+    if ":=" in task:
+        raise InvalidInput(f"Name the task before any setting, as in `pendulum {task}`.")
     return assignments([f"task:={task}", *words])

@@ -11,11 +11,13 @@ from pathlib import Path
 
 from hpl_ros.errors import InvalidInput, MissingDependency, choices
 from hpl_ros.panel.display import require_display
+from hpl_ros.plugins import is_plugin
 from hpl_ros.report.gains_file import gains_for
 from hpl_ros.robot.task import Task, find_task
-from hpl_ros.study.live import load_rig
+from hpl_ros.study.live import load_rig, load_task
 from hpl_ros.study.opening import resolve
 from hpl_ros.study.settings import Settings
+from hpl_ros.study.tune import make_oracle
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ def study_graph(given: Mapping[str, str]) -> list[Process]:
         return [process(name, settings) for name in ("player", *robot)]
     if settings.judge == "panel":
         require_display()
+    elif is_plugin(settings.oracle):
+        make_oracle(load_task(settings), settings)
     return [process(name, settings) for name in ("proposer", *robot, settings.judge)]
 
 

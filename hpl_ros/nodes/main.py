@@ -4,6 +4,7 @@ import json
 import logging
 import sys
 from importlib import import_module
+from pathlib import Path
 
 from hpl_ros.errors import HplError
 from hpl_ros.nodes.stop import EXPLAINED, Stop
@@ -12,6 +13,9 @@ from hpl_ros.threads import use_one_thread
 
 def main() -> None:
     stop = Stop()
+    # `-m` puts the working folder first, where a user's control.py would hide the library.
+    if sys.path[0] == str(Path.cwd()):
+        del sys.path[0]
     use_one_thread()
     logging.basicConfig(format="%(message)s")
 

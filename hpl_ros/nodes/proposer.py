@@ -105,7 +105,7 @@ class Proposer:
         if review := self._desk.take(record):
             self._review(review)
         if self._study.history.revision != revision:
-            self._shown = None
+            self._shown = self._ahead = None
 
     def _on_progress(self, progress: Progress) -> None:
         # The namespace's claim holds only on one machine. Across several, the later one yields.

@@ -29,8 +29,9 @@ class OwnPhysics:
     def __init__(self, name: str, task: Any, drag: Vector) -> None:
         """`drag` is the drives' back-EMF, as an effort on each input for a unit of its speed."""
         self._name, self._drag = name, drag
+        kind = load_plugin(name)
         with blamed_on(name):
-            self._simulator: Simulator = load_plugin(name)(task)
+            self._simulator: Simulator = kind(task)
 
     def reset(self, state: Matrix) -> None:
         self._state = state[:, 0]

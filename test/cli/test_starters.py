@@ -4,12 +4,18 @@ import sys
 
 import pytest
 
+from hpl_ros.study.settings import Settings
+
 BAD_ORACLES = """
 def raises(run):
     return run.no_such_thing
 
 def nan(run):
     return float("nan")
+
+def misuses(run):
+    import hpl_ros
+    return hpl_ros.Task.load("nowhere")
 """
 
 
@@ -25,6 +31,8 @@ def nan(run):
         (["pendulum", "oracle:=missing.py:cost"], "missing.py, which is not a file"),
         (["pendulum", "oracle:=bad.py:raises"], "raised AttributeError at line 3"),
         (["pendulum", "oracle:=bad.py:nan"], "returned nan"),
+        (["pendulum", "oracle:=bad.py:misuses"], "raised InvalidInput at line 10"),
+        (["seed:=1"], "Name the task before"),
         (["pendulum", "from:=nowhere"], "is not a study"),
     ],
 )
@@ -34,6 +42,22 @@ def test_a_mistake_gives_one_line_and_a_failure(hpl, tmp_path, words, message):
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert done.stderr.startswith("error: ")
     assert message in done.stderr
+    assert not (tmp_path / "studies").exists()
+
+
+def test_a_users_file_may_import_its_neighbour(hpl, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "sizes.py").write_text("def peak(run): return abs(run.effort).max()")
+    (tmp_path / "mine" / "taste.py").write_text("from sizes import peak")
+    settings = "oracle:=mine/taste.py:peak", "judgments:=1", "learner:=gaussian"
+    assert hpl("tune", "pendulum", *settings).returncode == 0
+
+
+def test_a_user_with_no_login_name_is_called_operator(monkeypatch):
+    for name in ("LOGNAME", "USER", "LNAME", "USERNAME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("os.getuid", lambda: 54321)
+    assert Settings().judge_name == "operator"
 
 
 def test_tune_prints_k_by_state_and_status_agrees(hpl, tmp_path):

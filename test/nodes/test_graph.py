@@ -161,11 +161,21 @@ def test_nodes_do_not_outlive_a_killed_starter(launch, outsider):
 
 
 def test_an_oracle_that_raises_stops_every_node_with_one_message(launch, tmp_path):
-    (tmp_path / "bad.py").write_text("def cost(run):\n    raise KeyError('knee')\n")
+    (tmp_path / "bad.py").write_text("costs = [1, 2, 3, 4]\ndef cost(run): return costs.pop()\n")
     starter = launch("oracle:=bad.py:cost", "learner:=gaussian")
     _, complaints = starter.communicate(timeout=200)
     assert starter.returncode == 1
-    assert complaints == f"error: {tmp_path}/bad.py:cost raised KeyError at line 2: 'knee'\n"
+    assert complaints == (
+        f"error: {tmp_path}/bad.py:cost raised IndexError at line 2: pop from empty list\n"
+    )
+
+
+def test_a_file_in_the_working_folder_hides_no_library_from_a_node(tmp_path, namespace):
+    (tmp_path / "rclpy.py").write_text("raise SystemExit('hidden')")
+    settings = json.dumps({"namespace": namespace, "task": "nowhere"})
+    command = [sys.executable, "-m", "hpl_ros.nodes.main", "performer", settings]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=200)
+    assert "neither a file nor a shipped task" in done.stderr
 
 
 def test_the_arm_is_tuned_over_ros(launch, hpl):

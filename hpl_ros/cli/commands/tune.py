@@ -15,6 +15,7 @@ def command(task: str, settings: tuple[str, ...]) -> None:
     TASK is a shipped task's name or a task file.
     """
     import logging
+    import shlex
 
     from rich.console import Console
     from rich.progress import Progress
@@ -41,7 +42,8 @@ def command(task: str, settings: tuple[str, ...]) -> None:
                 for count in tune(study, oracle):
                     bar.update(row, completed=count)
         except KeyboardInterrupt:
-            click.echo(f"\nStopped. To go on, add study:={resolved.study}", err=True)
+            folder = shlex.quote(str(resolved.study))
+            click.echo(f"\nStopped. To go on, add study:={folder}", err=True)
             raise click.Abort from None
         click.echo(describe(status(study)))
         click.echo(closing_report(study))
