@@ -7,7 +7,7 @@ from PyQt5.QtGui import QBrush, QColor, QImage, QPainter, QPolygonF
 from hpl_ros.arrays import Array, Matrix, Vector
 from hpl_ros.panel.camera import Camera
 from hpl_ros.robot.shapes import Shapes
-from hpl_ros.robot.shapes_solids import Indices
+from hpl_ros.robot.shapes.solids import Indices
 
 SHADES = 48
 AMBIENT = 0.42

@@ -13,7 +13,7 @@ from hpl_ros import Task
 from hpl_ros.panel.camera import Camera
 from hpl_ros.panel.polygons import back_to_front
 from hpl_ros.robot.shapes import Shapes
-from hpl_ros.robot.shapes_frames import Skeleton
+from hpl_ros.robot.shapes.frames import Skeleton
 from hpl_ros.robot.urdf import moving_joints, read_urdf
 
 IIWA = Path(pybullet_data.getDataPath()) / "kuka_iiwa" / "model.urdf"

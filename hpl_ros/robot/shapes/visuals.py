@@ -9,9 +9,9 @@ from defusedxml.ElementTree import fromstring
 
 from hpl_ros.arrays import Array, Matrix, Vector
 from hpl_ros.errors import InvalidInput
-from hpl_ros.robot import shapes_solids as solids
-from hpl_ros.robot.shapes_frames import Skeleton, origin, placed
-from hpl_ros.robot.shapes_solids import Indices, Solid
+from hpl_ros.robot.shapes import solids
+from hpl_ros.robot.shapes.frames import Skeleton, origin, placed
+from hpl_ros.robot.shapes.solids import Indices, Solid
 from hpl_ros.robot.task import Task
 from hpl_ros.robot.urdf import find_mesh, numbers
 
