@@ -5,7 +5,7 @@ No learner imports this: a learner has to work out for itself what a judge may c
 
 import numpy as np
 
-from hpl_ros.arrays import Matrix
+from hpl_ros.arrays import Matrix, rms
 from hpl_ros.performance import Performance
 
 # An eye does not resolve single control periods, so rates are taken over this many seconds.
@@ -18,7 +18,7 @@ def position_error(run: Performance) -> Matrix:
 
 
 def rms_error(run: Performance) -> float:
-    return _rms(position_error(run))
+    return rms(position_error(run))
 
 
 def lingering_error(run: Performance) -> float:
@@ -30,7 +30,7 @@ def overshoot(run: Performance) -> float:
     """Return the RMS of the error that the robot is moving further into."""
     error = position_error(run)
     moving = np.diff(run.state[:, : error.shape[1]], axis=0)
-    return _rms(error[1:] * (error[1:] * moving > 0))
+    return rms(error[1:] * (error[1:] * moving > 0))
 
 
 def peak_effort(run: Performance) -> float:
@@ -39,19 +39,15 @@ def peak_effort(run: Performance) -> float:
 
 
 def effort_rate(run: Performance) -> float:
-    return _rms(_rate(run, run.effort))
+    return rms(_rate(run, run.effort))
 
 
 def jerk(run: Performance) -> float:
     velocity = run.state[:, run.state.shape[1] // 2 :]
-    return _rms(_rate(run, _rate(run, velocity)))
+    return rms(_rate(run, _rate(run, velocity)))
 
 
 def _rate(run: Performance, signal: Matrix) -> Matrix:
     period = float(run.time[1] - run.time[0])
     stride = min(max(1, round(GLANCE / period)), len(run.time) // 3)
     return (signal[stride:] - signal[:-stride]) / (stride * period)
-
-
-def _rms(signal: Matrix) -> float:
-    return float(np.sqrt(np.sum(signal**2) / len(signal)))

@@ -9,6 +9,7 @@ import numpy as np
 from hpl_ros.arrays import Array, Matrix, Vector
 from hpl_ros.performance import Performance
 from hpl_ros.robot.body import Body
+from hpl_ros.robot.law import wrapped
 from hpl_ros.robot.route import make_route
 from hpl_ros.robot.shapes import Shapes
 from hpl_ros.robot.spec import ManoeuvreSpec, TaskSpec
@@ -77,7 +78,7 @@ class Scene:
     def take(self, run: Performance, magnification: float = 1) -> Take:
         table = np.clip(np.nan_to_num(run.table()), -FURTHEST, FURTHEST)
         run = Performance.from_table(table, run.state.shape[1], run.aborted)
-        error = np.where(self.body.wraps, (run.error + np.pi) % (2 * np.pi) - np.pi, run.error)
+        error = np.where(self.body.wraps, wrapped(run.error), run.error)
         joints = len(self.body.joints)
         target = run.reference[:, :joints]
         pose = target + magnification * error[:, :joints]

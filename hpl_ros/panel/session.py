@@ -163,7 +163,8 @@ class Session:
         pair, revise = self.shown[0], bool(self.reviewing)
         self._chosen = ""
         self._send(JudgmentRecord(pair=pair.id, answer=answer, revise=revise))
-        self.say(f"Pair {pair.number}: {ANSWERS[answer]}. U takes it back.")
+        # An undo takes back the answer to the latest pair, which a changed one may not be.
+        self.say(f"Pair {pair.number}: {ANSWERS[answer]}.{'' if revise else ' U takes it back.'}")
 
     def undo(self) -> None:
         if self._awaits("undo"):

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from hpl_ros.panel.controls import Action
-from hpl_ros.panel.scene import Take
-from hpl_ros.panel.signals import Signal
 from hpl_ros.panel.theme import ALERT, FAINT, SIDES, TEXT
+from hpl_ros.performance import Performance
 from hpl_ros.robot.body import Body
+from hpl_ros.robot.metrics import metrics
 from hpl_ros.study.records import PairRecord
 
 MOST_GAINS = 400
@@ -23,15 +23,12 @@ def keys(actions: list[Action]) -> str:
     return _table(("", "Key", "Gamepad"), rows, "left") + _text(sticks, FAINT)
 
 
-def numbers(
-    pair: PairRecord, names: Sequence[str], takes: list[Take], signals: list[Signal], body: Body
-) -> str:
-    """Return what blind judging hides: the sizes of the plotted signals, and both sides' gains."""
-    rows = []
-    for signal in signals:
-        sizes = [np.abs(signal.read(take)[1]) for take in takes]
-        for name, measure in (("peak", np.max), ("RMS", _rms), ("at the end", lambda v: v[-1])):
-            rows += [(f"{signal.title}, {name}", *(_number(measure(size)) for size in sizes))]
+def numbers(pair: PairRecord, names: Sequence[str], runs: Sequence[Performance], body: Body) -> str:
+    """Return what blind judging hides: the report's measures, and both sides' gains."""
+    rows = [
+        (a.name + f" ({a.unit})" * bool(a.unit), _number(a.value), _number(b.value))
+        for a, b in zip(*(metrics(body, run) for run in runs), strict=True)
+    ]
     page = _table(("", *names), rows) + _text(LAW, FAINT)
     for name, side, colour in zip(names, (pair.a, pair.b), SIDES, strict=True):
         page += _text(name, colour, "h3")
@@ -90,7 +87,3 @@ def _text(text: str, colour: str = TEXT, tag: str = "p") -> str:
 def _number(value: float) -> str:
     """Three figures, with no exponent for a large number."""
     return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
-
-
-def _rms(values: Any) -> float:
-    return float(np.sqrt(np.mean(values**2)))

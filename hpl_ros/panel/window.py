@@ -209,9 +209,8 @@ class Window(QWidget):
         if page == "keys":
             text = sheets.keys(self.controls.actions)
         elif page == "numbers" and stage.display and stage.scene:
-            takes, signals = list(stage.shot.takes.values()), [p.signal for p in stage.plots]
-            pair, names = stage.display[0], stage.shot.names
-            text = sheets.numbers(pair, names, takes, signals, stage.scene.body)
+            pair, *runs = stage.display
+            text = sheets.numbers(pair, stage.shot.names, runs, stage.scene.body)
         elif page == "result" and progress:
             text = sheets.result(progress.status)
         if text != self._written:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hpl_ros.arrays import Matrix
+from hpl_ros.arrays import rms
 from hpl_ros.performance import Performance
 from hpl_ros.robot.body import Body
 
@@ -34,9 +34,9 @@ def metrics(body: Body, run: Performance) -> list[Metric]:
         asked = np.vstack([position[:1], run.reference[:, columns]])
         beyond = np.maximum(position - asked.max(axis=0), asked.min(axis=0) - position)
         found += [
-            Metric("RMS error", _rms(error), unit),
+            Metric("RMS error", rms(error), unit),
             Metric("Overshoot", max(float(beyond.max()), 0.0), unit),
-            Metric("Final error", _rms(error[-1 - len(error) // 10 :]), unit),
+            Metric("Final error", rms(error[-1 - len(error) // 10 :]), unit),
         ]
         moves.append((np.ptp(asked, axis=0).max(), np.abs(error).max(axis=1)))
     travel, miss = max(moves, key=lambda move: move[0])
@@ -45,9 +45,9 @@ def metrics(body: Body, run: Performance) -> list[Metric]:
     for unit, columns in by_unit(body.effort_units).items():
         effort = run.effort[:, columns]
         found += [
-            Metric("RMS effort", _rms(effort), unit),
+            Metric("RMS effort", rms(effort), unit),
             Metric("Peak effort", float(np.abs(effort).max()), unit),
-            Metric("Chatter", _rms(np.diff(effort, axis=0)), unit),
+            Metric("Chatter", rms(np.diff(effort, axis=0)), unit),
         ]
     saturated = (np.abs(run.effort) >= body.limits.effort).any(axis=1)
     return [*found, Metric("Time saturated", body.dt * int(saturated.sum()), "s")]
@@ -56,7 +56,3 @@ def metrics(body: Body, run: Performance) -> list[Metric]:
 def by_unit(units: list[str]) -> dict[str, list[int]]:
     """Return the places at which each unit stands."""
     return {unit: [i for i, own in enumerate(units) if own == unit] for unit in units}
-
-
-def _rms(signal: Matrix) -> float:
-    return float(np.sqrt(np.sum(signal**2) / max(len(signal), 1)))

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hpl_ros.arrays import Matrix
+from hpl_ros.arrays import Matrix, rms
 from hpl_ros.performance import Performance
 from hpl_ros.robot.simulate import simulate
 from hpl_ros.robot.task import Task
@@ -61,10 +61,10 @@ def _attempt(
         return None
     travel = np.linalg.norm(np.ptp(usual.state[:, :joints], axis=0))
     error, effort = np.maximum(2 * _measures(usual, joints), [0.1 * travel, 0])
-    sway *= error / _rms((swayed.state - usual.state)[:, :joints])
+    sway *= error / _size((swayed.state - usual.state)[:, :joints])
     shake *= min(
-        effort / _rms(shaken.effort - usual.effort),
-        0.5 * error / _rms((shaken.state - usual.state)[:, :joints]),
+        effort / _size(shaken.effort - usual.effort),
+        0.5 * error / _size((shaken.state - usual.state)[:, :joints]),
     )
     moved = np.ptp(plan.reference[:, :joints], axis=0) > 0
     lunge = -haste * (usual.error[:, :joints] * moved) @ stiffness.T
@@ -79,8 +79,9 @@ def _attempt(
 
 def _measures(run: Performance, joints: int) -> Matrix:
     """Return the RMS of the position error, and of the effort about its mean."""
-    return np.array([_rms(run.error[:, :joints]), _rms(run.effort - run.effort.mean(axis=0))])
+    return np.array([_size(run.error[:, :joints]), _size(run.effort - run.effort.mean(axis=0))])
 
 
-def _rms(signal: Matrix) -> float:
-    return float(np.sqrt(np.sum(signal**2) / len(signal))) or 1e-300
+def _size(signal: Matrix) -> float:
+    """Return an RMS that can be divided by."""
+    return rms(signal) or 1e-300

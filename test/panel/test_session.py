@@ -67,6 +67,7 @@ def test_an_earlier_answer_can_be_reviewed_and_changed(office):
     assert words.headline(ada)[0] == "Pair 1 again"
     office.answer(ada, "b")
     assert (office.judgments, number(ada)) == ([(1, "ada", "b"), (2, "ada", "tie")], 3)
+    assert ada.notice == "Pair 1: B is better."
 
 
 def test_a_review_that_went_missing_is_asked_for_again(office):

@@ -98,6 +98,8 @@ def test_gains_are_hidden_until_asked_for_and_again_for_the_next_pair(window, pr
     gain = office.study.pair.a.controller["gains"][0][0]
     assert window.page.isVisible()
     assert {f"{gain:.3g}", "<b>mass"} <= set(window.page.toPlainText().split())
+    peak = np.abs(office.study.performances(office.study.pair)[1].effort).max()
+    assert {"Peak", f"{peak:.3g}"} <= set(window.page.toPlainText().split())
     press("a")
     assert not window.page.isVisible()
 

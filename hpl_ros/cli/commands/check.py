@@ -24,8 +24,7 @@ def command(task: str, settings: tuple[str, ...]) -> None:
     TASK is a shipped task's name or a task file. space:= and robot:= choose what is checked.
     With robot:=hardware it also listens to the robot and reads its controller, moving nothing.
     """
-    import numpy as np
-
+    from hpl_ros.arrays import rms
     from hpl_ros.plugins import is_plugin
     from hpl_ros.robot.margins import margins
     from hpl_ros.robot.review import cautions
@@ -61,7 +60,7 @@ def command(task: str, settings: tuple[str, ...]) -> None:
                 f"{run.aborted}. Make it gentler, or start from other gains."
             )
     simulated, predicted = (
-        np.sqrt(np.mean(run.error[:, : len(body.joints)] ** 2))
+        rms(run.error[:, : len(body.joints)])
         for run in (runs[0], *loaded.preview(loaded.start_gains[None]))
     )
     click.echo(
