@@ -236,7 +236,7 @@ class History:
             self.firm.add(operator)
         for slot in self.slots.values():
             if event.data["swapped"] and (judgment := slot.judgments.get(operator)):
-                slot.judgments[operator] = replace(judgment, swapped=not judgment.swapped)
+                slot.judgments[operator] = replace(judgment, swapped=True)
         self._edited(None)
 
     def _on_note(self, event: Event) -> None:

@@ -52,6 +52,14 @@ def test_a_person_who_seems_a_liar_is_asked_and_believed(start, play, swapped):
             assert each.answer == (opposite(each.source.answer) if swapped else each.source.answer)
 
 
+def test_owning_to_a_swap_twice_does_not_undo_the_first_correction(start, play):
+    with start() as study:
+        for count in (6, 8):
+            play(study, count, "pat", simulated=False, change=opposite)
+            study.swap("pat", True)
+        assert all(each.meant == opposite(each.answer) for each in study.history.judgments)
+
+
 def test_a_random_judge_leaves_the_start_in_place(start, play):
     with start(judgments=60, accuracy=0.5, seed=1) as study:
         play(study)
