@@ -16,8 +16,12 @@ from hpl_ros.seeds import stream
 Model = Particles | Smooth
 # A model with less chance than this is kept up only roughly.
 UNLIKELY, ROUGH = 0.003, 0.25
-# The size in log cost, and the frequency in radians a radius, of each model of the bare vector.
-SCALES = ((0.4, 1.5), (1.0, 1.0), (1.0, 2.5))
+# Gentle, bumpy and steep landscapes, for models of the bare vector.
+SHAPES = (
+    (0.1, 0.4, 0.2, 0.1, 1.5),
+    (0.4, 0.8, 0.5, 0.3, 1.8),
+    (1.5, 1.0, 1.0, 0.5, 3.5),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +76,7 @@ class Belief:
     @classmethod
     def over_vector(cls, dimension: int, seed: int) -> "Belief":
         random = stream(seed, "taste prior")
-        return cls(seed, tuple(Smooth.over_vector(dimension, *scale, random) for scale in SCALES))
+        return cls(seed, tuple(Smooth.over_vector(dimension, shape, random) for shape in SHAPES))
 
     def leads_to(self, answers: Comparisons) -> bool:
         return self.answers is None or answers.begins_with(self.answers)

@@ -5,7 +5,7 @@ Costs are log costs, (candidates, tastes), for equally likely tastes. Row 0 is t
 
 import numpy as np
 
-from hpl_ros.arrays import Array, Mask, Matrix, Vector
+from hpl_ros.arrays import Indices, Mask, Matrix, Vector
 
 SHORTLIST, LEADERS = 32, 4
 # The chance of beating the start that a recommendation needs.
@@ -13,7 +13,6 @@ CONFIDENCE = 0.8
 # Added to each taste's gain, so that a taste with almost nothing to gain has little to regret.
 SMALL_GAIN = 0.15
 MOST_REGRET = 2.0
-CURIOSITY = 0.7
 # Pairs less far apart than this look alike.
 PLAIN = 0.1
 
@@ -35,7 +34,7 @@ def recommend(costs: Matrix, start_is_safe: bool) -> int:
     return int(np.argmin(np.where(trusted, regrets(costs).mean(axis=1), np.inf)))
 
 
-def shortlist(costs: Matrix, start_is_safe: bool, random: np.random.Generator) -> Array:
+def shortlist(costs: Matrix, start_is_safe: bool, random: np.random.Generator) -> Indices:
     """Return the rows that are best on average, or for some likely taste."""
     ranked = np.argsort(regrets(costs).mean(axis=1))
     favourites = random.permutation(costs.argmin(axis=0))
@@ -43,11 +42,13 @@ def shortlist(costs: Matrix, start_is_safe: bool, random: np.random.Generator) -
     return rows[(rows > 0) | start_is_safe][:SHORTLIST]
 
 
-def worth(costs: Matrix, a: Array, b: Array, blur: Matrix, apart: Vector) -> Vector:
+def worth(
+    costs: Matrix, a: Indices, b: Indices, blur: Matrix, apart: Vector, curiosity: float
+) -> Vector:
     """Return how much it is worth asking about each pair of rows.
 
-    That is the expected regret of the one that a noisy judge picks, negated, plus a reward for how
-    far the answer would shift the expected regrets of all the rows that are in some pair.
+    That is the expected regret of the one that a noisy judge picks, negated, plus `curiosity` times
+    how far the answer would shift the expected regrets of all the rows that are in some pair.
     """
     regret = regrets(costs)
     lean = 0.9 * np.tanh((costs[a] - costs[b]) / blur)
@@ -57,9 +58,9 @@ def worth(costs: Matrix, a: Array, b: Array, blur: Matrix, apart: Vector) -> Vec
     rivals -= rivals.mean(axis=0)
     rivals -= rivals.mean(axis=1, keepdims=True)
     shift = np.mean((lean @ rivals.T / costs.shape[1]) ** 2, axis=1) / (1 - lean.mean(axis=1) ** 2)
-    return np.asarray(CURIOSITY * np.sqrt(shift) - picked - np.maximum(PLAIN - apart, 0))
+    return np.asarray(curiosity * np.sqrt(shift) - picked - np.maximum(PLAIN - apart, 0))
 
 
-def distinct(rows: Array) -> Array:
+def distinct(rows: Indices) -> Indices:
     """Return the first of each value, in order."""
     return rows[np.sort(np.unique(rows, return_index=True)[1])]

@@ -21,4 +21,5 @@ class Correction:
 
     def _kernel(self, rows: Matrix) -> Matrix:
         # The constant carries an error that all runs share, such as a heavier load, to any other.
-        return 0.5 + 1 / (1 + squared_distances(rows, self._known) / (REACH * rows.shape[1]))
+        apart = squared_distances(rows, self._known) / (REACH * rows.shape[1])
+        return np.asarray(0.5 + 1 / (1 + apart))

@@ -10,7 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
-from hpl_ros.arrays import Array, Matrix, Vector
+from hpl_ros.arrays import Array, Indices, Matrix, Vector
 from hpl_ros.learners.taste import topics
 from hpl_ros.learners.taste.features import AXES, FLOOR, VIEWS, Features
 
@@ -73,7 +73,7 @@ class Mix:
             for phrase in {about[measure].less_phrase for measure in some[notable]}
         )
 
-    def _chosen(self, points: Matrix) -> tuple[Array, Matrix]:
+    def _chosen(self, points: Matrix) -> tuple[Indices, Matrix]:
         """Return each term's measure, and its weight."""
         which, level = points[: self._terms], points[self._terms : 2 * self._terms]
         level = np.maximum(level - self._absent, 0) / (1 - self._absent)
@@ -202,10 +202,10 @@ def _amounts(logs: Matrix) -> Matrix:
     return np.asarray(np.maximum(np.exp(logs.astype(np.float32)) - FLOOR, 0))
 
 
-def _choices(odds: Vector) -> Array:
+def _choices(odds: Vector) -> Indices:
     """Return a table in which each index stands about as often as its odds say."""
     return np.searchsorted(np.cumsum(odds) / odds.sum(), (np.arange(CHOICES) + 0.5) / CHOICES)
 
 
-def _index(point: Array, count: int) -> Array:
-    return np.minimum((point * count).astype(int), count - 1)
+def _index(point: Array, count: int) -> Indices:
+    return np.asarray(np.minimum((point * count).astype(int), count - 1))

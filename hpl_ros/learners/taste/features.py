@@ -64,7 +64,7 @@ class Features:
     def _scaled(self, measures: Matrix, sketches: Array) -> Matrix:
         offsets = sketches - self._origin
         parts = [np.log(measures / self._usual + FLOOR), *(view(offsets) for view in self._views)]
-        return np.clip(np.nan_to_num(np.hstack(parts), nan=LARGEST), -LARGEST, LARGEST)
+        return np.asarray(np.nan_to_num(np.hstack(parts), nan=LARGEST).clip(-LARGEST, LARGEST))
 
 
 def principal_axes(rows: Matrix, count: int) -> Matrix:

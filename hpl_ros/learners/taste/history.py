@@ -90,8 +90,8 @@ class Reading:
 
         both = [s for s in history.shown if s.measured is not None and s.key in predicted]
         expected, measured = pool(both).features, _rows([s.measured for s in both], sample.features)
-        # Sensor noise and the sample rate can multiply a strain such as jerk many times over. Taking
-        # the first such factor out keeps the start's strains near 1, as the priors expect.
+        # Sensor noise and the sample rate can multiply a strain such as jerk many times over.
+        # Taking the first such factor out keeps the start's strains near 1, as the priors expect.
         offset = np.zeros(expected.shape[1])
         if both and world.features:
             strains = np.flatnonzero(world.features.strain)

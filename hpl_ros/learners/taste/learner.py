@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hpl_ros.arrays import Array, Mask, Matrix, Vector
+from hpl_ros.arrays import Indices, Mask, Matrix, Vector
 from hpl_ros.errors import InvalidInput
 from hpl_ros.learners.outlook import Outlook
 from hpl_ros.learners.protocol import Answer, Pair, Performances, Search
@@ -23,12 +23,16 @@ from hpl_ros.seeds import stream
 USUAL_ACCURACY, HIGHEST_EDGE = 0.93, 0.92
 TASTES, GUIDES = 512, 96
 SURVEY_ROUNDS = 3
+# A model of motion learns from any telling pair; a model of the bare vector, only from good ones.
+CURIOSITY = 0.7
 # A pair counts as one that was skipped if each side is within this share of that pair's width.
 SAME_PAIR = 0.3
 # Stopping is suggested after this many answers with a winner, once this little regret is expected.
-FEWEST_ANSWERS, LITTLE_LEFT = 20, 0.05
+FEWEST_ANSWERS, LITTLE_LEFT = 20, 0.06
+# The search's progress over this many performances is expected twice over, up to a limit.
+RECENT, MOST_TO_FIND = 20, 0.2
 # A wish is named once it is this likely, and this much likelier than before any answer.
-LIKELY, LIKELIER = 0.55, 0.2
+LIKELY, LIKELIER = 0.55, 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +77,9 @@ class TasteLearner:
             )
         a, b = rows[np.array(np.triu_indices(len(rows), int(len(rows) > 1)))]
         apart = self._survey.world.apart(stand.pool.features[a], stand.pool.features[b])
-        worth = choice.worth(stand.costs, a, b, stand.tastes.blur(apart), apart)
-        chosen = np.lexsort((-worth, self._skipped(stand.pool.xs, a, b)))[0]
+        curiosity = CURIOSITY if self._search.preview else 0
+        worth = choice.worth(stand.costs, a, b, stand.tastes.blur(apart), apart, curiosity)
+        chosen = np.lexsort((-worth, self._stale(stand.pool.xs, a, b)))[0]
         # Otherwise the likelier winner would tend to be on one side, and a judge could tell.
         return Pair(*stand.pool.xs[random.permutation([a[chosen], b[chosen]])])
 
@@ -115,10 +120,16 @@ class TasteLearner:
         """Return what has been gained, what is left, and what the judge seems to want."""
         stand = self._stand()
         gained = float(np.mean(stand.costs[0] - stand.costs[stand.best]))
-        remaining = min(1.0, float(choice.regrets(stand.costs)[stand.best].mean()))
-        before = self._survey.prior.draw(TASTES, stream(self._search.seed, "taste wishes")).wishes()
+        regret = choice.regrets(stand.costs).mean(axis=1)
+        # Regret is reckoned among the candidates found so far. While the search still finds better
+        # ones than it had a few pairs ago, more is likely to come.
+        old = {shown.key for shown in self._history.shown[:-RECENT]}
+        before = [row == 0 or x.tobytes() in old for row, x in enumerate(stand.pool.xs)]
+        progress = max(regret[before].min() - regret[stand.best], 0)
+        remaining = min(1.0, float(regret[stand.best] + min(2 * progress, MOST_TO_FIND)))
+        prior = self._survey.prior.draw(TASTES, stream(self._search.seed, "taste wishes")).wishes()
         now = stand.tastes.wishes() if stand.decided else {}
-        cares = [p for p in now if now[p] >= max(LIKELY, before.get(p, 0) + LIKELIER)]
+        cares = [p for p in now if now[p] >= max(LIKELY, prior.get(p, 0) + LIKELIER)]
         cares.sort(key=lambda phrase: (-now[phrase], phrase))
         enough = stand.decided >= FEWEST_ANSWERS and remaining <= LITTLE_LEFT
         return Outlook(gained, remaining, enough, tuple(cares[:3]))
@@ -141,16 +152,19 @@ class TasteLearner:
         self._latest = None
         return shown
 
-    def _skipped(self, xs: Matrix, a: Array, b: Array) -> Mask:
-        """Return which pairs of rows are much like a pair that was skipped."""
-        place, alike = self._survey.world.place, np.zeros(len(a), dtype=bool)
-        for told in self._history.judgments:
-            if told.answer == "skip":
-                old = place(np.array([told.a.x, told.b.x]))
-                reach = SAME_PAIR**2 * np.sum((old[0] - old[1]) ** 2) + 1e-12
-                near = squared_distances(place(xs), old) <= reach
-                alike |= (near[a] & near[b, ::-1]).any(axis=1)
-        return alike
+    def _stale(self, xs: Matrix, a: Indices, b: Indices) -> Mask:
+        """Return which pairs of rows were asked before, or are much like one that was skipped."""
+        place, told = self._survey.world.place, self._history.judgments
+        if not told:
+            return np.zeros(len(a), dtype=bool)
+        first, second = (
+            place(np.array([j.a.x for j in told])),
+            place(np.array([j.b.x for j in told])),
+        )
+        skipped = np.array([j.answer == "skip" for j in told])
+        reach = skipped * SAME_PAIR**2 * np.sum((first - second) ** 2, axis=1) + 1e-12
+        near, far = (squared_distances(place(xs), side) <= reach for side in (first, second))
+        return np.asarray(((near[a] & far[b]) | (near[b] & far[a])).any(axis=1))
 
     def _stand(self) -> Stand:
         if self._latest is None:

@@ -6,10 +6,12 @@ Every measure is an amplitude or a time, and is never negative. Signals are arra
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from hpl_ros.arrays import Array, Matrix, Vector
+from hpl_ros.arrays import Array, Indices, Matrix, Vector
 from hpl_ros.learners.taste import topics
 from hpl_ros.learners.taste.topics import Topic
 from hpl_ros.performance import Performance
@@ -68,7 +70,7 @@ class Dictionary:
         return np.array([run.state[self._rows(run, SKETCH)] for run in runs])
 
     def changes(self, runs: Sequence[Performance]) -> Matrix:
-        """Return how each run differs from the first, as a row whose length is a relative change."""
+        """Return how each run differs from the first, as a row whose norm is a relative change."""
         rows = [(run, self._rows(run, SAMPLES)) for run in runs]
         error = np.array([run.state[at] - run.reference[at] for run, at in rows])
         effort = np.array([run.effort[at] for run, at in rows])
@@ -78,28 +80,29 @@ class Dictionary:
         size = (size + 1e-3 * np.median(size) + TINY) * len(size) ** 0.5
         return np.reshape((signals - signals[0]) / size, (len(runs), -1))
 
-    def _rows(self, run: Performance, count: int) -> Array:
+    def _rows(self, run: Performance, count: int) -> Indices:
         """Return evenly timed rows, over as long as the start took."""
         wanted = run.time[0] + (np.arange(count) + 0.5) * self._horizon / count
-        return np.minimum(np.searchsorted(run.time, wanted), len(run.time) - 1)
+        return np.searchsorted(run.time[:-1], wanted)
 
     def _entries(self, runs: Sequence[Performance]) -> Iterator[Entry]:
         joints, time = self.joints, runs[0].time - runs[0].time[0]
         step = max(float(time[-1]), TINY) / max(len(time) - 1, 1)
         stride = max(1, len(time) // SAMPLES)
-        time = time[::stride].astype(np.float32)
-        whole = np.array([run.state.T for run in runs], np.float32)
+        time = single(time[::stride])
+        whole = single([run.state.T for run in runs])
         state = np.ascontiguousarray(whole[..., ::stride])
-        reference = np.array([run.reference[::stride].T for run in runs], np.float32)
+        reference = single([run.reference[::stride].T for run in runs])
         error = state - reference
         yield from self._errors(error[:, :joints], time)
-        yield from _steps(*(x[:, :joints][:, self._moved] for x in (state, reference)), time)
+        moved = np.flatnonzero(self._moved)
+        yield from _steps(state[:, moved], reference[:, moved], time)
         if state.shape[1] == 2 * joints:
             velocity, lag = whole[:, joints:], error[:, joints:]
         else:
             velocity, lag = _rate(whole[:, :joints], step), _rate(error[:, :joints], stride * step)
         yield from self._motion(velocity, lag, step, stride)
-        yield from _efforts(np.array([run.effort.T for run in runs], np.float32), step, stride)
+        yield from _efforts(single([run.effort.T for run in runs]), step, stride)
 
     def _errors(self, error: Array, time: Vector) -> Iterator[Entry]:
         size, late = np.abs(error), time / self._horizon
@@ -148,6 +151,11 @@ class Dictionary:
 
     def _peaks(self, signal: Array) -> Variants:
         return self._norms(np.abs(signal).max(axis=2), np.inf)
+
+
+def single(values: ArrayLike) -> Array:
+    """Return single precision, which is enough here and about twice as fast."""
+    return cast(Array, np.array(values, np.float32))
 
 
 def _steps(position: Array, reference: Array, time: Vector) -> Iterator[Entry]:

@@ -8,6 +8,7 @@ import numpy as np
 from hpl_ros.arrays import Matrix, Vector
 from hpl_ros.learners.taste.answers import Comparisons
 from hpl_ros.learners.taste.families import Family, between
+from hpl_ros.learners.taste.measures import single
 
 # The judge's blur in log cost, and how much more there is for each unit that a pair is apart.
 # The second allows for what a family leaves out, which matters more between unlike candidates.
@@ -35,7 +36,7 @@ class Particles:
     def prior(
         cls, family: Family, count: int, chance: float, random: np.random.Generator
     ) -> "Particles":
-        points = random.random((2 + family.size, count), dtype=np.float32)
+        points = single(random.random((2 + family.size, count)))
         return cls(family, points, np.full(count, 1 / count), float(np.log(chance)))
 
     def after(self, answers: Comparisons, random: np.random.Generator, care: float) -> "Particles":

@@ -9,8 +9,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hpl_ros.arrays import Array, Matrix, Vector
+from hpl_ros.arrays import Indices, Matrix, Vector
 from hpl_ros.learners.taste.choice import distinct, gains, regrets
+from hpl_ros.learners.taste.families import between
 from hpl_ros.learners.taste.world import Pool, Slope, World
 
 # About this many previews go on probes in one round, and this many on steps.
@@ -53,7 +54,7 @@ def _advance(
     pool: Pool,
     costs_of: Costs,
     costs: Matrix,
-    centres: Array,
+    centres: Indices,
     counts: list[int],
     shared: int,
     random: np.random.Generator,
@@ -113,4 +114,4 @@ def _nudged(world: World, xs: Matrix, nudges: Matrix, random: np.random.Generato
 
 
 def _spread(limits: tuple[float, float], count: int, random: np.random.Generator) -> Matrix:
-    return np.exp(random.uniform(*np.log(limits), (count, 1)))
+    return between(random.random((count, 1)), *limits)

@@ -13,7 +13,6 @@ from hpl_ros.learners.taste.features import VIEWS, Features, principal_axes
 WAVES, MOTION_AXES, BLUR = 96, 24, 0.12
 _GRID = np.linspace(-4.5, 4.5, 181)
 _BELL = np.exp(-(_GRID**2) / 2) / np.exp(-(_GRID**2) / 2).sum()
-VEC = [0.3, 0.8, 0.5, 0.3]
 
 Basis = Callable[[Matrix], Matrix]
 
@@ -51,16 +50,19 @@ class Smooth:
 
     @classmethod
     def over_vector(
-        cls, dimension: int, size: float, frequency: float, random: np.random.Generator
+        cls, dimension: int, shape: tuple[float, ...], random: np.random.Generator
     ) -> "Smooth":
-        """Features are the step from the start, in radii. The first guess is a shallow bowl."""
+        """Features are the step from the start, in radii. The first guess is a bowl about it.
+
+        `shape` holds the sizes in log cost of the bowl, of a tilt, of each coordinate's own bend
+        and of waves, and last the waves' frequency in radians a radius.
+        """
+        bowl, tilt, bend, swell, frequency = shape
         waves = _waves(dimension, frequency, random)
 
         def basis(place: Matrix) -> Matrix:
-            bowl = VEC[0] * np.sum(place**2, axis=1)
-            return size * np.column_stack(
-                [bowl, VEC[1] * place, VEC[2] * place**2, VEC[3] * waves(place)]
-            )
+            depth = bowl * np.sum(place**2, axis=1)
+            return np.column_stack([depth, tilt * place, bend * place**2, swell * waves(place)])
 
         return cls._prior(basis, np.zeros(dimension), 1.0)
 

@@ -5,13 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from hpl_ros.arrays import Array, Mask, Matrix, Vector
+from hpl_ros.arrays import Indices, Mask, Matrix, Vector
 from hpl_ros.learners.protocol import Search
 from hpl_ros.learners.taste.features import Features
 from hpl_ros.performance import Performance
 
 # In radii; large enough to see past friction and sampling.
 PROBE = 0.006
+# With no preview, a step of one radius is taken to change the motion by this share, squared.
+BLIND_METRIC = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +26,7 @@ class Pool:
     def __len__(self) -> int:
         return len(self.xs)
 
-    def __getitem__(self, rows: Array | Mask | slice) -> "Pool":
+    def __getitem__(self, rows: Indices | Mask | slice) -> "Pool":
         return Pool(self.xs[rows], self.features[rows])
 
     def __add__(self, other: "Pool") -> "Pool":
@@ -62,13 +64,14 @@ class World:
 
     def place(self, xs: Matrix) -> Matrix:
         """Return each candidate's step from the start, in radii."""
-        return (xs - self.search.start) / self.unit
+        return np.asarray((xs - self.search.start) / self.unit)
 
     def apart(self, a: Matrix, b: Matrix) -> Vector:
         """Return how unlike each two rows of features are: a typical log ratio of measures."""
         if self.features is None:
             return np.asarray(np.linalg.norm(a - b, axis=1))
-        return np.sqrt(np.sum((a - b)[:, : self.features.count] ** 2 * self.features.less, axis=1))
+        squares = (a - b)[:, : self.features.count] ** 2
+        return np.asarray(np.sqrt(np.sum(squares * self.features.less, axis=1)))
 
     def predict(self, xs: Matrix) -> Pool:
         """Return those of the candidates that are safe."""
@@ -94,7 +97,8 @@ class World:
         xs = self.search.clip(centres[:, None] + np.eye(size + 1, size, -1) * moves[:, None])
         steps = moves / self.unit
         if self.features is None:
-            return [Slope(self.place(x), s, np.eye(size)) for x, s in zip(xs, steps, strict=True)]
+            metric = BLIND_METRIC * np.eye(size)
+            return [Slope(self.place(x), s, metric) for x, s in zip(xs, steps, strict=True)]
         runs = self._runs(xs.reshape(-1, size))
         rows = dict(zip(runs, self.features(list(runs.values())), strict=True))
         slopes: list[Slope | None] = []

@@ -1,0 +1,239 @@
+import copy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from hpl_ros import Performance, make_learner
+from hpl_ros.errors import InvalidInput
+from hpl_ros.learners import Pair
+
+START = np.array([2.0, 6.0])
+BOUNDS = ([0.5, 0.5], [40.0, 12.0])
+
+
+def perform(x, mass=1.0, samples=121):
+    """A mass under PD control, stepping from 0 to 1; solved exactly."""
+    p, d = x
+    time = np.linspace(0, 6, samples)
+    fast, slow = np.roots([mass, d, p]).astype(complex) + np.array([0, 1e-6])
+    modes = np.exp(np.outer(time, [fast, slow])) * [slow, -fast] / (fast - slow)
+    error, velocity = modes.sum(axis=1).real, (modes @ [fast, slow]).real
+    state = np.column_stack([1 + error, velocity])
+    reference = np.tile([1.0, 0.0], (samples, 1))
+    return Performance(time, state, reference, (-p * error - d * velocity)[:, None])
+
+
+def preview(xs):
+    return [perform(x) for x in xs]
+
+
+def learner(**given):
+    usual = {"start": START, "bounds": BOUNDS, "preview": preview, "rounds": 1}
+    return make_learner("taste", **(usual | given))
+
+
+def brisk(run):
+    return np.mean(run.error[:, 0] ** 2) + 0.005 * np.mean(run.effort**2)
+
+
+def bouncy(run):
+    return 0.01 + (run.state[:, 0].max() - 1.3) ** 2
+
+
+def regret(cost, x, **plant):
+    grid = np.stack(np.meshgrid(*map(np.linspace, *BOUNDS, (30, 30))), axis=2).reshape(-1, 2)
+    best = min(cost(perform(point, **plant)) for point in grid)
+    return np.log(cost(perform(x, **plant)) / best) / np.log(cost(perform(START, **plant)) / best)
+
+
+def teach(pupil, cost, count, measured=True, wrong=(), accuracy=None, **plant):
+    """Return the arguments of each `tell`."""
+    told = []
+    for number in range(count):
+        pair = pupil.ask()
+        runs = perform(pair.a, **plant), perform(pair.b, **plant)
+        answer = "a" if (cost(runs[0]) < cost(runs[1])) != (number in wrong) else "b"
+        told.append((pair, answer, runs if measured else None, accuracy))
+        pupil.tell(*told[-1])
+    return told
+
+
+def same(one, other):
+    return np.array_equal(one.a, other.a) and np.array_equal(one.b, other.b)
+
+
+@pytest.fixture(scope="module")
+def fresh():
+    pupil = learner()
+    pupil.ask()
+    return pupil
+
+
+@pytest.fixture
+def pupil(fresh):
+    return copy.deepcopy(fresh)
+
+
+@pytest.fixture(scope="module")
+def taught(fresh):
+    pupil = copy.deepcopy(fresh)
+    return pupil, teach(pupil, brisk, 20, wrong={2, 9})
+
+
+def test_it_finds_a_mix_of_error_and_effort_despite_wrong_answers(taught):
+    assert regret(brisk, taught[0].best()) < 0.1
+
+
+def test_it_finds_a_wanted_overshoot_and_says_so(pupil):
+    teach(pupil, bouncy, 25, measured=False)
+    assert perform(pupil.best()).state[:, 0].max() == pytest.approx(1.3, abs=0.06)
+    assert "some overshoot" in pupil.outlook().cares
+
+
+def test_measured_performances_at_another_rate_correct_a_wrong_preview(pupil):
+    teach(pupil, bouncy, 25, mass=2.0, samples=301)
+    assert perform(pupil.best(), mass=2.0).state[:, 0].max() == pytest.approx(1.3, abs=0.06)
+
+
+def test_without_a_preview_it_models_the_vector_and_shows_only_feasible_ones():
+    target = np.array([0.5, -0.4, 0.3])
+    pupil = make_learner("taste", start=np.zeros(3), radius=1, feasible=lambda xs: xs[:, 0] < 0.6)
+    for _ in range(30):
+        pair = pupil.ask()
+        assert max(pair.a[0], pair.b[0]) < 0.6
+        pupil.tell(
+            pair, "a" if np.sum((pair.a - target) ** 2 - (pair.b - target) ** 2) < 0 else "b"
+        )
+    assert np.linalg.norm(pupil.best() - target) < 0.4 * np.linalg.norm(target)
+
+
+@pytest.mark.parametrize("measured", [True, False])
+def test_a_replay_gives_the_same_pair_even_if_previews_depend_on_their_batch(measured):
+    def fickle(xs):
+        return [perform(x, mass=1 + 1e-4 * len(xs)) for x in xs]
+
+    live, replayed = learner(preview=fickle), learner(preview=fickle)
+    for told in teach(live, brisk, 7, measured):
+        replayed.tell(*told)
+    assert same(live.ask(), replayed.ask())
+    assert np.array_equal(live.best(), replayed.best())
+    assert live.outlook() == replayed.outlook()
+
+
+def test_telling_previews_nothing_once_the_learner_is_under_way(taught):
+    calls = []
+    pupil = learner(preview=lambda xs: calls.append(len(xs)) or preview(xs))
+    pupil.observe(START, perform(START))
+    calls.clear()
+    for told in taught[1]:
+        pupil.tell(*told)
+    assert not calls
+
+
+def test_a_copy_is_independent(pupil):
+    before = pupil.ask()
+    teach(copy.deepcopy(pupil), brisk, 2)
+    pupil.ask().a[:] = 0
+    assert same(pupil.ask(), before)
+
+
+def test_it_learns_from_the_pairs_of_another_study(taught):
+    pupil = learner(seed=5)
+    for told in taught[1]:
+        pupil.tell(*told)
+    assert regret(brisk, pupil.best()) < 0.15
+
+
+def test_a_liar_is_turned_round(pupil, taught):
+    for pair, answer, runs, _ in taught[1]:
+        pupil.tell(pair, "a" if answer == "b" else "b", runs, accuracy=0.05)
+    assert regret(brisk, pupil.best()) < 0.15
+
+
+@pytest.mark.parametrize(("answer", "accuracy"), [("tie", None), ("skip", None), ("a", 0.5)])
+def test_answers_that_favour_nothing_leave_the_start_and_bring_new_pairs(pupil, answer, accuracy):
+    asked = set()
+    for _ in range(8):
+        pair = pupil.ask()
+        asked.add(frozenset([tuple(pair.a), tuple(pair.b)]))
+        pupil.tell(pair, answer, accuracy=accuracy)
+    assert len(asked) == 8
+    assert np.array_equal(pupil.best(), START)
+    assert (pupil.outlook().gained, pupil.outlook().cares) == (0, ())
+
+
+def test_both_bad_counts_against_both(pupil):
+    pair = pupil.ask()
+    before = [pupil.chance(Pair(x, START)) for x in (pair.a, pair.b)]
+    for _ in range(4):
+        pupil.tell(pair, "both_bad")
+    assert sum(pupil.chance(Pair(x, START)) for x in (pair.a, pair.b)) < sum(before) - 0.2
+
+
+def test_contradictory_and_repeated_answers_still_give_a_pair(pupil):
+    pair = pupil.ask()
+    for answer in ["a", "b", "tie", "both_bad"] * 10:
+        pupil.tell(pair, answer, accuracy=1.0)
+        pupil.tell(Pair(pair.a, pair.a), answer)
+    following = pupil.ask()
+    for x in (following.a, following.b, pupil.best()):
+        assert np.all((BOUNDS[0] <= x) & (x <= BOUNDS[1]))
+
+
+def test_it_soon_stops_showing_what_aborts_though_the_preview_allows_it(pupil):
+    def hasty(run):
+        return np.mean(run.error[:, 0] ** 2)
+
+    aborts = []
+    for _ in range(25):
+        pair = pupil.ask()
+        runs = perform(pair.a), perform(pair.b)
+        too_fast = [run.state[:, 1].max() > 1.2 for run in runs]
+        for x, run, aborted in zip((pair.a, pair.b), runs, too_fast, strict=True):
+            pupil.observe(x, replace(run, aborted="too fast" if aborted else None))
+        if not any(too_fast):
+            pupil.tell(pair, "a" if hasty(runs[0]) < hasty(runs[1]) else "b", runs)
+        aborts.append(any(too_fast))
+    assert any(aborts)
+    assert sum(aborts[10:]) <= 1
+    assert perform(pupil.best()).state[:, 1].max() <= 1.2
+
+
+def test_it_shows_nothing_that_the_preview_refuses_not_even_the_start():
+    pupil = learner(preview=lambda xs: [perform(x) if x[0] > 3 else None for x in xs])
+    for pair, *_ in teach(pupil, brisk, 6):
+        assert min(pair.a[0], pair.b[0]) > 3
+    assert pupil.best()[0] > 3
+
+
+@pytest.mark.parametrize("columns", [[0], [0, 0, 1]])
+def test_an_odd_number_of_states_works(columns):
+    def cut(run):
+        return replace(run, state=run.state[:, columns], reference=run.reference[:, columns])
+
+    pupil = learner(preview=lambda xs: [cut(perform(x)) for x in xs])
+    teach(pupil, brisk, 15, measured=False)
+    assert regret(brisk, pupil.best()) < 0.2
+
+
+def test_chance_and_outlook_agree_with_the_true_cost(taught, fresh):
+    pupil = taught[0]
+    assert pupil.chance(Pair(pupil.best(), START)) > 0.9
+    assert pupil.chance(Pair(START, START)) == 0.5
+    assert pupil.chance(Pair([100.0, 6.0], START)) == 0
+    gained = np.log(brisk(perform(START)) / brisk(perform(pupil.best())))
+    assert gained / 3 < pupil.outlook().gained < 3 * gained
+    assert pupil.outlook().remaining < 0.2 < fresh.outlook().remaining
+    assert not fresh.outlook().enough
+
+
+def test_bad_input_is_refused_and_changes_nothing(pupil):
+    pair, run = pupil.ask(), perform(START)
+    with pytest.raises(InvalidInput, match="same columns"):
+        pupil.tell(pair, "a", (run, replace(run, effort=np.tile(run.effort, 2))))
+    assert same(pupil.ask(), pair)
+    with pytest.raises(InvalidInput, match="rounds"):
+        learner(rounds=0)
+    with pytest.raises(InvalidInput, match="safe start"):
+        learner(preview=lambda xs: [None] * len(xs)).ask()
