@@ -153,20 +153,20 @@ def long(session):
 
 
 def barely(session):
-    """A good K is one that the taste likes at least as much as the pendulum's shipped LQR."""
+    """A good K is one that the taste prefers both to the start and to the shipped LQR."""
     suite, lqr = shipped(HERE / "barely_balancing.yaml", "k"), Task.load("pendulum").start_gains
     found = session.compare(suite, 20, checkpoints(28, 7), [TASTE, "gaussian"])
     bars = {suite.name_of(index): suite[index].regret(lqr) for index in range(20)}
 
     def poor(summary):
-        return np.mean([trial.regrets[28] > bars[trial.problem] for trial in summary.trials])
+        return np.mean([t.regrets[28] >= min(bars[t.problem], 1) for t in summary.trials])
 
-    good = {"as good as the LQR": lambda summary: f"{1 - poor(summary):.0%}"}
+    good = {"good K found": lambda summary: f"{1 - poor(summary):.0%}"}
     show("From a start that barely balances, `k`", found, 28, good)
     print(f"\nThe shipped LQR's own median regret is {np.median(list(bars.values())):.2f}.")
     if TASTE in found:
         share = poor(found[TASTE])
-        what = "barely balancing: results at 28 that are worse than the shipped LQR"
+        what = "barely balancing: studies with no good K at 28"
         session.target(what, f"{share:.0%}", share, 0.5, "{:.0%}")
 
 

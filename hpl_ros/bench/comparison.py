@@ -56,7 +56,7 @@ class Comparison:
             yield
 
     def summaries(self, results: Results) -> dict[str, Summary]:
-        """Return each learner's trials of these problems, if it had this many judgments."""
+        """Return each learner's trials of these problems, where it had this many judgments."""
         names = [self.suite.name_of(index) for index in range(self.problems)]
         summaries = {
             label: Summary.of(

@@ -75,7 +75,9 @@ class Results:
         }
         text = json.dumps({"format": FORMAT, "setting": self.setting, "learners": learners})
         partial = path.with_name(f"{path.name}.partial")
-        partial.write_text(text.replace('{"problem": ', '\n{"problem": ') + "\n")
+        partial.write_text(
+            text.replace('{"problem": ', '\n{"problem": ').replace(" \n", "\n") + "\n"
+        )
         partial.replace(path)
 
     @classmethod

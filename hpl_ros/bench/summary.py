@@ -58,7 +58,8 @@ class Summary:
         def ratios(picks: NDArray[np.int64]) -> Vector:
             medians = np.maximum(np.median(pairs[picks], axis=1), LEAST_REGRET)
             with np.errstate(invalid="ignore"):
-                return np.nan_to_num(medians[:, 0] / medians[:, 1], nan=1.0, posinf=np.inf)
+                quotients = medians[:, 0] / medians[:, 1]
+            return np.where(np.isnan(quotients), 1.0, quotients)
 
         return _bootstrap(ratios, len(pairs))
 

@@ -23,7 +23,7 @@ def regret_plot(panels: dict[str, dict[str, Summary]]) -> Figure:
             # An infinite regret is drawn as leaving the top of the panel.
             median, low, high = np.minimum([(1, 1, 1), *estimates], 2 * _HIGHEST).T
             marker, colour = _MARKERS[place % len(_MARKERS)], f"C{place}"
-            axes.fill_between(judgments, low, high, color=colour, alpha=0.15, linewidth=0)
+            axes.fill_between(judgments, low, high, color=colour, alpha=0.1, linewidth=0)
             (lines[label],) = axes.plot(judgments, median, color=colour, marker=marker, ms=4)
             lowest = min(lowest, median.min())
         axes.set(title=_literal(title), xlabel="simulated judgments", xlim=(0, None))
