@@ -16,6 +16,10 @@ from hpl_ros.seeds import stream
 
 # Inverse dynamics is the slow part, so it is interpolated between samples this many seconds apart.
 STRIDE = 0.08
+# A learner screens a timing before it previews it, so the latest sketches are kept.
+REMEMBERED_NUMBERS = 2_000_000
+
+Sketch = tuple[Matrix, Matrix, Matrix]
 
 
 class Retiming:
@@ -32,12 +36,21 @@ class Retiming:
         # A manoeuvre that saturates as it is written may go on doing so, but no more.
         usual = np.abs(task.body.commands(self._plan.needed)).max(axis=0)
         self._strongest = np.maximum(task.body.limits.effort, 1.001 * usual)
+        self._sketches: dict[tuple[tuple[str, float], ...], Sketch | None] = {}
 
-    def sketch(self, timing: Timing) -> tuple[Matrix, Matrix, Matrix] | None:
+    def sketch(self, timing: Timing) -> Sketch | None:
         """Return the reference, and the needed effort and feed-forward at the knots.
 
         None means that a manoeuvre of the task would overrun, or would ask too much of the robot.
         """
+        key = tuple(timing.items())
+        if key not in self._sketches:
+            if len(self._sketches) * self._plan.reference.size > REMEMBERED_NUMBERS:
+                del self._sketches[next(iter(self._sketches))]
+            self._sketches[key] = self._sketched(timing)
+        return self._sketches[key]
+
+    def _sketched(self, timing: Timing) -> Sketch | None:
         main, *others = self._task.manoeuvres
         try:
             reference, acceleration = main.reference(timing)
@@ -50,7 +63,7 @@ class Retiming:
             return None
         return reference, needed, feedforward
 
-    def preview(self, sketches: Sequence[tuple[Matrix, Matrix, Matrix]]) -> list[Performance]:
+    def preview(self, sketches: Sequence[Sketch]) -> list[Performance]:
         """Predict a performance for each sketch.
 
         Departures from each reference follow the linear model of the unchanged manoeuvre.

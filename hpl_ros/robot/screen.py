@@ -1,16 +1,24 @@
 """Screening: is the sampled loop stable on the model, with delay to spare?"""
 
+from collections.abc import Callable
+from hashlib import blake2b
+
 import numpy as np
 
 from hpl_ros.arrays import Array, Mask, Matrix
 from hpl_ros.errors import InvalidInput
 from hpl_ros.robot.body import Body
 from hpl_ros.robot.model import LinearModel
+from hpl_ros.seeds import stream
 
 # A loop that has not shrunk every disturbance within this many seconds counts as marginal.
 PATIENCE = 300.0
 NUMBERS_AT_ONCE = 200_000
 LARGEST_LOOP = 2000
+# Past this sum of the cubes of its loops' sizes, the screen takes over about 5 ms a candidate.
+COSTLY = 2e7
+SIEVE_STEPS, SIEVE_GROWTH = 256, 2.0
+REMEMBERED = 2000
 
 
 class Loop:
@@ -67,16 +75,51 @@ class Loop:
 
 
 class Screen:
-    """Passes gains that are stable at every pose, with none, half and all of the delay margin."""
+    """Passes gains that are stable at every pose, with none, half and all of the delay margin.
+
+    Attributes:
+        costly: whether it is too slow for the hundreds of candidates that a learner weighs.
+    """
 
     def __init__(self, body: Body, models: list[LinearModel], delay_margin: float) -> None:
         margin = body.periods(delay_margin)
         delays = sorted({margin, margin // 2, 0}, reverse=True)
         self._loops = [Loop(body, model, delay) for delay in delays for model in models]
         self._squarings = int(np.ceil(np.log2(PATIENCE / body.dt)))
+        self.costly = sum(len(loop.f) ** 3 for loop in self._loops) > COSTLY
+        # Delay does most harm at the pose where the robot is lightest.
+        self._lightest = self._loops[int(np.argmax([np.linalg.norm(each.b) for each in models]))]
+        self._proofs: dict[bytes, bool] = {}
+        self._guesses: dict[bytes, bool] = {}
 
     def __call__(self, gains: Array) -> Mask:
         """Return which of a stack of gains, (candidates, actuators, states), pass."""
+        return _remembered(self._proved, self._proofs, gains)
+
+    def sieve(self, gains: Array) -> Mask:
+        """Return which gains are worth a learner's thought: the screen's answer, unless `costly`.
+
+        Then it is only an estimate, and a K must still pass the screen before it is performed.
+        """
+        return _remembered(self._settles, self._guesses, gains) if self.costly else self(gains)
+
+    def _settles(self, gains: Array) -> Mask:
+        """Disturb the touchiest loop, and see whether its response is still growing.
+
+        That takes n^2 operations a step for n states, where a proof takes n^3.
+        """
+        loop, sizes = self._lightest, []
+        kick = stream(0, "sieve").standard_normal(len(loop.h)) @ loop.h
+        state = np.tile(kick, (len(gains), 1))
+        with np.errstate(over="ignore", invalid="ignore"):
+            for _ in range(SIEVE_STEPS):
+                seen = state @ loop.h.T
+                state = state @ loop.f.T - (gains @ seen[:, :, None])[:, :, 0] @ loop.g.T
+                sizes.append(np.linalg.norm(seen, axis=1))
+            _, earlier, _, later = np.reshape(sizes, (4, -1, len(gains))).max(axis=1)
+            return np.asarray(later < SIEVE_GROWTH * earlier)
+
+    def _proved(self, gains: Array) -> Mask:
         passed: Mask = np.asarray(np.isfinite(gains).all(axis=(1, 2)))
         for loop in self._loops:
             left = np.flatnonzero(passed)
@@ -104,3 +147,16 @@ class Screen:
                         break
                 powers = powers @ powers
         return stable
+
+
+def _remembered(test: Callable[[Array], Mask], known: dict[bytes, bool], gains: Array) -> Mask:
+    """Test only the gains not met lately. One K is screened to be weighed, previewed and shown."""
+    keys = [blake2b(k.tobytes(), digest_size=16).digest() for k in gains]
+    verdicts = [known.get(key) for key in keys]
+    passed = np.array(verdicts, dtype=bool)
+    if new := [row for row, verdict in enumerate(verdicts) if verdict is None]:
+        passed[new] = test(gains[new])
+        if len(known) > REMEMBERED:
+            known.clear()
+        known.update((keys[row], bool(passed[row])) for row in new)
+    return passed

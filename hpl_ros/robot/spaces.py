@@ -21,6 +21,8 @@ from hpl_ros.robot.start import (
 )
 from hpl_ros.robot.task import Task, Timing
 
+RETREATS = (1, 0.95, 0.85, 0.7, 0.5, 0.25)
+
 
 @dataclass(frozen=True, eq=False)
 class Controller:
@@ -55,10 +57,21 @@ class Space(ABC):
         """Return which rows pass the screen."""
         return self.task.screen(self.gains(xs))
 
+    def plausible(self, xs: Matrix) -> Mask:
+        """Return `feasible`'s answer, or on a large robot an estimate for `proved` to settle."""
+        return self.task.screen.sieve(self.gains(xs))
+
+    def proved(self, x: Vector) -> Vector:
+        """Return a plausible x, drawn back towards the start if it then fails the screen."""
+        if not self.task.screen.costly or not x.any():
+            return x
+        points = (x if share == 1 else share * x for share in RETREATS)
+        return next((point for point in points if self.feasible(point[None])[0]), self.start)
+
     def preview(self, xs: Matrix) -> list[Performance | None]:
-        """Predict each row's performance; None if it fails the screen or would breach a limit."""
+        """Predict each row's performance; None if it is not plausible or would breach a limit."""
         gains = self.gains(xs)
-        passed = self.task.screen(gains)
+        passed = self.task.screen.sieve(gains)
         return _among(passed, self.task.preview(gains[passed]) if passed.any() else [])
 
 
@@ -213,6 +226,8 @@ class MotionSpace(Space):
     def feasible(self, xs: Matrix) -> Mask:
         """Return which rows end in time, within the limits of position, speed and effort."""
         return np.array([bool(self._retiming.sketch(self.timing(x))) for x in xs], dtype=bool)
+
+    plausible = feasible
 
     def preview(self, xs: Matrix) -> list[Performance | None]:
         sketches = [self._retiming.sketch(self.timing(x)) for x in xs]

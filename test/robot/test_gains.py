@@ -53,6 +53,32 @@ def test_the_screen_agrees_with_eigenvalues(pendulum):
     assert passed[radius < 1 - 0.05 / 240].all()
 
 
+def test_the_screen_answers_alike_whatever_it_has_met_before(pendulum):
+    space = make_space(pendulum, "k")
+    gains = space.gains(draws(space, 60, scale=1.5))
+    fresh = Task.from_record(pendulum.record()).screen(gains)
+    pendulum.screen(gains[::2])
+    assert pendulum.screen(gains[::-1]).tolist() == fresh[::-1].tolist()
+
+
+def test_on_a_large_robot_the_sieve_estimates_and_the_screen_decides(make_task, serial):
+    links = [{"at": "0 0 -0.1", "centre": "0 0 -0.05"}] * 40
+    task = make_task(serial(*links), gains={"bandwidth": 12, "space": "pd", "delay_margin": 0.02})
+    space = make_space(task)
+    assert task.screen.costly
+    xs = np.linspace(0, 2, 9)[:, None] * np.ones(80)
+    loop = Loop(task.body, task.model.models[0], task.body.periods(0.02))
+    radius = np.abs(np.linalg.eigvals(loop.closed(space.gains(xs)))).max(axis=1)
+    plausible = space.plausible(xs)
+    assert plausible[radius < 1].all() and not plausible[radius > 1.02].any()
+    assert 1 < (radius < 1).sum() < 8 and radius[-1] > 1.02
+    safe, unsafe = xs[radius < 1][-1], xs[radius > 1][0]
+    assert space.proved(safe) is safe
+    back = space.proved(unsafe)
+    assert back.any()
+    assert np.abs(np.linalg.eigvals(loop.closed(space.controller(back).gains))).max() < 1
+
+
 @pytest.mark.parametrize(
     "rig",
     [
