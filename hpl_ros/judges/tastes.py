@@ -7,6 +7,7 @@ import numpy as np
 from hpl_ros.arrays import Vector
 from hpl_ros.errors import InvalidInput, PluginError, choices
 from hpl_ros.judges import measures
+from hpl_ros.names import TASTES as TASTES
 from hpl_ros.performance import Performance
 from hpl_ros.plugins import blamed_on, is_plugin, load_plugin
 from hpl_ros.seeds import stream
@@ -19,7 +20,6 @@ MIXES: dict[str, dict[Cost, float]] = {
     "gentle": {measures.peak_effort: 0.5, measures.effort_rate: 0.35, measures.rms_error: 0.15},
     "elegant": {measures.jerk: 0.7, measures.overshoot: 0.2, measures.lingering_error: 0.1},
 }
-TASTES = ("quadratic", *MIXES)
 
 
 def make_taste(name: str, usual: Performance, seed: int) -> Cost:

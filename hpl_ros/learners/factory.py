@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from hpl_ros.errors import InvalidInput, choices
 from hpl_ros.learners.plugin import PluginLearner
 from hpl_ros.learners.protocol import Feasible, Learner, Preview, Search
+from hpl_ros.names import LEARNERS
 from hpl_ros.plugins import is_plugin
 
-LEARNERS = ("auto", "gaussian", "taste", "sweep", "bisection")
 LARGEST_TASTE_DIMENSION = 100
 
 
@@ -38,8 +38,9 @@ def make_learner(
     if x0.ndim != 1 or not x0.size or not np.isfinite(x0).all():
         raise InvalidInput(f"start must be a vector of finite numbers; its shape is {x0.shape}.")
     try:
-        low, high = (np.full(x0.shape, b, dtype=float) for b in bounds or (-np.inf, np.inf))
-    except ValueError:
+        ends = (-np.inf, np.inf) if bounds is None else bounds
+        low, high = (np.full(x0.shape, end, dtype=float) for end in ends)
+    except (ValueError, TypeError):
         raise InvalidInput(f"bounds must be (low, high), each of {x0.size} numbers.") from None
     if not np.all((low <= x0) & (x0 <= high) & (low < high)):
         raise InvalidInput("bounds must have low < high, with start between them, in every entry.")
@@ -47,10 +48,10 @@ def make_learner(
         # The root mean square distance from the start to a uniform point of the box.
         with np.errstate(invalid="ignore"):
             radius = float(np.sqrt(np.sum((high - low) ** 2 / 12 + ((high + low) / 2 - x0) ** 2)))
-    if not 0 < radius < np.inf:
-        raise InvalidInput("A learner needs finite bounds=(low, high), or a positive radius.")
-    if seed < 0 or (budget is not None and budget < 1):
-        raise InvalidInput("seed must be 0 or more, and budget 1 or more.")
+    if np.ndim(radius) or not 0 < radius < np.inf:
+        raise InvalidInput("A learner needs finite bounds=(low, high), or one positive radius.")
+    if not isinstance(seed, int | np.integer) or seed < 0 or (budget is not None and budget < 1):
+        raise InvalidInput("seed must be a whole number from 0, and budget 1 or more.")
     search = Search(x0, low, high, radius, seed, budget, preview, feasible)
     if is_plugin(name):
         return PluginLearner(name, search, **options)

@@ -5,7 +5,7 @@ from math import inf, log10
 from typing import Literal, get_args
 
 from hpl_ros.errors import InvalidInput, choices
-from hpl_ros.learners.factory import LEARNERS
+from hpl_ros.names import LEARNERS
 from hpl_ros.plugins import is_plugin
 
 Outcome = Literal["found", "dead", "wandering"]

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from hpl_ros.arrays import Array, Matrix
 from hpl_ros.errors import InvalidInput, choices
+from hpl_ros.names import SpaceName
 from hpl_ros.robot.live.spec import HardwareSpec
 from hpl_ros.schema import Field, Schema, root_validator, validator
 
@@ -16,7 +17,6 @@ PerJoint: TypeAlias = float | dict[str, float]
 Rows: TypeAlias = list[list[float]]
 # Rows, or the name of a CSV file, which loading a task replaces with its rows.
 Table: TypeAlias = Rows | str
-SpaceName = Literal["qr", "k", "pd", "motion"]
 
 LONGEST_MANOEUVRE = 600
 LARGEST_NUMBER = 1e12

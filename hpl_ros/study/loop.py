@@ -48,9 +48,6 @@ class Study(Ledger):
         self._tutor = Tutor(self.jury, self._new_learner, self.recall, self._watches)
         self._check_pair = lru_cache(4)(partial(check_pair, self.task, settings.seed))
 
-    def __enter__(self) -> "Study":
-        return self
-
     @property
     def opinion(self) -> Opinion:
         return self._tutor.opinion
@@ -144,7 +141,7 @@ class Study(Ledger):
         return 2 * operators - 1 + operators - answers[-1]
 
     def _reached(self, x: Vector) -> Vector:
-        return within_reach(self, x, self._aborts()) if self.settings.live else x
+        return within_reach(self, x, self._aborts()) if self.settings.live else self.space.proved(x)
 
     def _observe(self, x: Vector, role: str, event: str = "observation") -> Trial | None:
         trial = self._trial(x, self.history.number, self._aborts(), role)
@@ -242,5 +239,5 @@ class Study(Ledger):
             seed=settings.seed,
             budget=settings.judgments,
             preview=space.preview,
-            feasible=space.feasible,
+            feasible=space.plausible,
         )

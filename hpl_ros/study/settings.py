@@ -7,10 +7,8 @@ from typing import Any, Literal
 
 from hpl_ros.errors import InvalidInput, choices
 from hpl_ros.judges.failings import Failings
-from hpl_ros.judges.tastes import TASTES
-from hpl_ros.learners.factory import LEARNERS
+from hpl_ros.names import LEARNERS, TASTES, SpaceName
 from hpl_ros.plugins import is_plugin, locate_plugin
-from hpl_ros.robot.spec import SpaceName
 from hpl_ros.schema import Field, validator
 
 ROBOTS = ("sim", "rehearsal", "hardware")

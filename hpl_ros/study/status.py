@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from hpl_ros.study.archive import Archive
+from hpl_ros.study.chronicle import Chronicle
 
 
-def status(archive: Archive) -> dict[str, Any]:
+def status(study: Chronicle) -> dict[str, Any]:
     """Return what `hpl status --json` prints."""
-    history, header, best = archive.history, archive.history.header, archive.best
+    history, header, best = study.history, study.history.header, study.best
     result = history.result or {}
     return {
-        "study": str(archive.journal.folder),
+        "study": str(study.journal.folder),
         "task": header["task"]["name"],
         "space": header["space"],
         "learner": history.settings["learner"],
@@ -35,7 +35,7 @@ def status(archive: Archive) -> dict[str, Any]:
                 "taken": juror.stance,
                 "simulated": juror.simulated,
             }
-            for name, juror in archive.jury.jurors.items()
+            for name, juror in study.jury.jurors.items()
         },
     }
 

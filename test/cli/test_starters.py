@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from hpl_ros.files import shipped
 from hpl_ros.study.settings import Settings
 
 BAD_ORACLES = """
@@ -32,6 +33,7 @@ def misuses(run):
         (["pendulum", "oracle:=bad.py:raises"], "raised AttributeError at line 3"),
         (["pendulum", "oracle:=bad.py:nan"], "returned nan"),
         (["pendulum", "oracle:=bad.py:misuses"], "raised InvalidInput at line 10"),
+        ([shipped("urdf") / "arm.urdf"], "hpl init"),
         (["seed:=1"], "Name the task before"),
         (["pendulum", "from:=nowhere"], "is not a study"),
     ],
@@ -71,7 +73,8 @@ def test_tune_prints_k_by_state_and_status_agrees(hpl, tmp_path):
 
 def test_help_and_the_learners_load_no_heavy_library():
     probe = (
-        "import sys, hpl_ros.cli.main; assert 'numpy' not in sys.modules;"
+        "import sys, hpl_ros.cli.main, hpl_ros.study.settings; assert 'numpy' not in sys.modules;"
+        "import hpl_ros.study.status; assert 'hpl_ros.robot' not in sys.modules;"
         "hpl_ros.make_learner('auto', start=[0, 0], radius=1).ask();"
         "print(sorted({'rclpy', 'PyQt5', 'pybullet', 'control'} & set(sys.modules)))"
     )

@@ -71,6 +71,7 @@ def test_the_command_writes_what_applies_and_says_why_not_the_rest(hpl, gantry_s
 
 
 def test_a_real_node_loads_the_parameters_with_their_types(gantry_study, namespace):
+    pytest.importorskip("rclpy")
     # Left bare, rcl would read these two names as a boolean and a number.
     study = gantry_study(task={"joints": ["y", "inf"]})
     gains = np.array(exported(study, "yaml", "ros2_control")["gains"])

@@ -17,9 +17,7 @@ def command(task: str, settings: tuple[str, ...]) -> None:
     import logging
     import shlex
 
-    from rich.console import Console
-    from rich.progress import Progress
-
+    from hpl_ros.cli.progress import progress_bar
     from hpl_ros.report.page import closing_report
     from hpl_ros.study.opening import open_study, resolve
     from hpl_ros.study.status import describe, status
@@ -32,11 +30,9 @@ def command(task: str, settings: tuple[str, ...]) -> None:
             "Use `hpl launch` for judge:=panel, robot:=rehearsal, robot:=hardware or gains:=FILE."
         )
     oracle = make_oracle(space.task, resolved)
-    console = Console(stderr=True)
-    bar = Progress(console=console, transient=True, disable=not console.is_terminal)
     with open_study(resolved, space) as study:
         try:
-            with bar:
+            with progress_bar() as bar:
                 logging.basicConfig(format="%(message)s")
                 row = bar.add_task("Judging", total=resolved.judgments)
                 for count in tune(study, oracle):

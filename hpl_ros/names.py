@@ -1,0 +1,7 @@
+"""The names of what ships. They stand apart so that `--help` can list them without NumPy."""
+
+from typing import Literal
+
+LEARNERS = ("auto", "gaussian", "taste", "sweep", "bisection")
+TASTES = ("quadratic", "brisk", "gentle", "elegant")
+SpaceName = Literal["qr", "k", "pd", "motion"]
