@@ -96,7 +96,13 @@ class Search:
     def allows(self, xs: Matrix) -> Mask:
         """Return which rows are safe to perform, by the cheapest test that was given."""
         if self.feasible is not None:
-            return np.asarray(self.feasible(xs), dtype=bool)
+            allowed = np.asarray(self.feasible(xs), dtype=bool)
+            if allowed.shape != (len(xs),):
+                raise InvalidInput(
+                    f"feasible must return one boolean for each row. Given shape {xs.shape}, it "
+                    f"returned shape {allowed.shape}."
+                )
+            return allowed
         if self.preview is not None:
             return np.array([run is not None and not run.aborted for run in self.preview(xs)])
         return np.ones(len(xs), dtype=bool)
@@ -113,6 +119,8 @@ class Search:
 
     def told(self, pair: Pair, answer: str, accuracy: float | None) -> Pair:
         """Check the arguments of `tell`, and return a private copy of the pair."""
+        if isinstance(pair, tuple | list):
+            raise InvalidInput("tell takes the pair from ask(), or hpl_ros.Pair(a, b).")
         if answer not in ANSWERS:
             raise InvalidInput(f"{answer!r} is not an answer. {choices(str(answer), ANSWERS)}")
         if accuracy is not None and not 0 <= accuracy <= 1:

@@ -25,6 +25,10 @@ def find_task(task: str | Path) -> Path:
         raise InvalidInput(
             f"'{task}' is neither a file nor a shipped task. {choices(str(task), names)}"
         )
+    if path.suffix in (".urdf", ".xacro"):
+        raise InvalidInput(
+            f"{task} is a robot, not a task. Draft one with `hpl init`, and give its YAML file."
+        )
     return path.absolute()
 
 

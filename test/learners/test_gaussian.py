@@ -110,6 +110,24 @@ def test_only_allowed_candidates_are_proposed_when_the_target_is_forbidden(name)
     assert np.linalg.norm(learner.best() - TARGET) < 0.5
 
 
+def test_bounds_may_be_one_array():
+    pair = make_learner("gaussian", start=[0, 0], bounds=np.array([[-1, -1], [0, 0]])).ask()
+    assert max(*pair.a, *pair.b) <= 0
+
+
+@pytest.mark.parametrize(
+    "slip", [{"seed": None}, {"radius": np.ones(2)}, {"bounds": 1}, {"feasible": lambda x: True}]
+)
+def test_an_everyday_slip_in_the_arguments_is_named(slip):
+    with pytest.raises(InvalidInput, match=next(iter(slip))):
+        make_learner("gaussian", **{"start": [0, 0], "radius": 1} | slip).ask()
+
+
+def test_a_tuple_is_not_taken_for_a_pair():
+    with pytest.raises(InvalidInput, match="Pair"):
+        make_learner("gaussian", start=[0], radius=1).tell(([0], [1]), "a")
+
+
 @both
 def test_a_search_that_allows_nothing_says_so(name):
     with pytest.raises(InvalidInput, match="safe"):
