@@ -45,7 +45,9 @@ setup(
         "rosbags",
         "ruamel.yaml>=0.17",
         "scipy>=1.8",
-        "trimesh",
+        # trimesh 5 cannot be imported with Ubuntu 22.04's NumPy, though it claims that it can.
+        "trimesh>=4.6,<5; python_version < '3.11'",
+        "trimesh>=4.6; python_version >= '3.11'",
         "xacro",
     ],
     extras_require={

@@ -12,6 +12,14 @@ os.environ["QT_QPA_PLATFORM"] = "offscreen"
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
+def pytest_collection_modifyitems(config, items):
+    """rosdep has no key for pytest-qt, so `colcon test` may have to do without it."""
+    for item in items:
+        if "qapp" in item.fixturenames or "qtbot" in item.fixturenames:
+            absent = not config.pluginmanager.hasplugin("pytest-qt")
+            item.add_marker(pytest.mark.skipif(absent, reason="pytest-qt is not installed"))
+
+
 @pytest.fixture
 def hpl(tmp_path):
     """Run the real command in a scratch folder."""

@@ -54,16 +54,17 @@ def mesh(file: Path, scale: ArrayLike, corners: int) -> list[Solid]:
 
     Hulls need no tidy winding and no closed surface, which CAD exports often lack.
     """
-    import trimesh
-
     if file.stat().st_size > LARGEST_MESH:
         return []
     try:
+        import trimesh
+
         loaded = trimesh.load_scene(str(file), skip_materials=True)
         whole = (loaded.convert_units("m") if loaded.units else loaded).to_mesh()
         pieces = _pieces(_coarse(whole.vertices * scale, whole.edges), corners // 14)
         return [_hull(piece.reshape(-1, 3), corners // len(pieces)) for piece in pieces]
-    # Each of trimesh's readers fails in its own way, and Qhull refuses a mesh that is flat.
+    # Each of trimesh's readers fails in its own way, Qhull refuses a mesh that is flat, and
+    # the trimesh that rosdep brings to Ubuntu 22.04 fails as it is imported.
     except Exception:
         return []
 
