@@ -38,7 +38,7 @@ CASES = {
     "arm, trajectory": ("arm", ROUTES["trajectory"], {"space": "pd", "pd": ARM_PD}),
     "arm, position": ("arm", ROUTES["position"], {"space": "motion"}),
 }
-JUDGMENTS = 3
+JUDGMENTS = 2
 
 
 @contextmanager

@@ -44,7 +44,8 @@ def open_bay(tmp_path, namespace):
 
 @pytest.mark.parametrize("route", ["effort", "gains", "trajectory"])
 def test_a_study_finishes_and_nothing_reaches_the_robot_before_arming(open_bay, route):
-    bay = open_bay(route, judgments=1)
+    braked = {"safe_action": "brake"} if route == "effort" else {}
+    bay = open_bay(route, hardware=braked, judgments=1)
     bay.launch()
     bay.send["gains"](bay.rig.task.start_gains)
     bay.stop()
@@ -65,9 +66,12 @@ def test_a_study_finishes_and_nothing_reaches_the_robot_before_arming(open_bay, 
         assert run.state[-1, :2] == pytest.approx([0.1, 0], abs=0.04)
     assert bay.within_limits()
     assert bay.is_safe(bay.robot.commands[-1][1])
+    if braked:
+        bay.until(lambda: not bay.robot.robot.state[2:].any())
     if route == "trajectory":
         first_change = bay.robot.gains[1][0] + time.time() - time.monotonic()
-        assert (armed["original"], bay.robot.pd) == (ORIGINAL, ORIGINAL)
+        assert armed["original"] == ORIGINAL
+        bay.until(lambda: bay.robot.pd == ORIGINAL)
         assert armed["time"] < first_change
         assert [40, 30, 6, 6] in [gains for _, gains in bay.robot.gains]
 
@@ -132,8 +136,9 @@ def test_a_second_performer_an_old_request_and_a_far_candidate_move_nothing(open
     for name in ("proposer", "hardware.watchdog"):
         bay.start(name)
     performer = bay.start("hardware.performer")
-    bay.in_mid_motion()
+    bay.until(lambda: bay.live)
     second = bay.start("hardware.performer")
+    bay.in_mid_motion()
     bay.until(lambda: second.poll() is not None)
     assert "Another performer has" in bay.log.read_text()
 
@@ -179,17 +184,15 @@ def test_the_example_robot_side_passes_the_check_and_is_filmed(open_bay, namespa
     bay._spawn([sys.executable, str(example), "--ros-args", *options])
     bay.until(lambda: bay.port.node.count_subscribers(f"{namespace}/robot_side/setpoint"))
 
-    checked = hpl("check", task, "robot:=hardware", f"namespace:={namespace}")
-    assert checked.returncode == 0, checked.stdout + checked.stderr
-    assert "ok: The state comes at 50 Hz" in checked.stdout
-    assert bay.robot.commands == []
-
     study = tmp_path / "real" / "study"
     settings = ["robot:=hardware", f"namespace:={namespace}", f"study:={study}", "judge:=oracle"]
     launch = [sys.executable, "-m", "hpl_ros", "launch", str(task), "judgments:=1", *settings]
     starter = bay._spawn([*launch, "learner:=gaussian"])
     send = bay.port.sender(Topic(hardware["camera"], PictureCodec(), newest()))
     bay.port.every(0.05, lambda: send(b"a picture"))
+    checked = hpl("check", task, "robot:=hardware", f"namespace:={namespace}")
+    assert checked.returncode == 0, checked.stdout + checked.stderr
+    assert "ok: The state comes at 50 Hz" in checked.stdout
     mistaken = hpl("robot", "arm", "robot:=rehearsal", f"namespace:={namespace}")
     assert "say robot:=hardware" in mistaken.stderr
     assert bay.robot.commands == []

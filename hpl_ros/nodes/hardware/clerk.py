@@ -234,5 +234,14 @@ class Clerk:
         self._send_live(live)
         self.engaged &= phase != "disarmed"
         if news and phase in ("disarmed", "waiting"):
-            command = f"hpl robot arm robot:={live.robot} namespace:={self._settings.namespace}"
-            print(live.words + f" Use the panel, or: {command}" * (phase == "disarmed"), flush=True)
+            self._say(live)
+
+    def _say(self, live: Live) -> None:
+        ending = live.arming and not self._pilot.proposer.backs(live.arming, time.monotonic())
+        if ending or self._stopped == inf:
+            print(f"Disarmed: {live.reason.rstrip('.')}.", flush=True)
+            return
+        command = f"hpl robot arm robot:={live.robot} namespace:={self._settings.namespace}"
+        print(
+            live.words + f" Use the panel, or: {command}" * (live.phase == "disarmed"), flush=True
+        )

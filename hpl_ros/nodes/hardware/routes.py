@@ -63,7 +63,12 @@ class EffortRoute(Route):
     def halt(self, halt: Halt) -> None:
         self._send(halt.command[self._order])
         if self._brake:
-            self._brake.call_async(Trigger.Request())
+            self._brake.call_async(Trigger.Request()).add_done_callback(self._on_braked)
+
+    def _on_braked(self, reply: Any) -> None:
+        if not reply.result().success:
+            error = f"The robot refused to brake: {reply.result().message:.200}"
+            self._port.node.get_logger().error(error, throttle_duration_sec=1.0)
 
 
 class GainsRoute(Route):

@@ -36,7 +36,7 @@ def run(settings: Settings, stop: Stop) -> None:
             now, heard = time.monotonic(), line.route.ready and controller.ready
             if trouble := line.senses.trouble(now) if heard else "the controller is not found":
                 warning = f"The watchdog cannot let the robot be armed: {trouble}."
-                port.node.get_logger().warning(warning, throttle_duration_sec=5.0)
+                port.node.get_logger().warning(warning, throttle_duration_sec=3.0, skip_first=True)
             elif guard.watch(live.arming, now):
                 line.route.begin(live.arming, live.order)
                 original[:] = live.original

@@ -100,7 +100,7 @@ class Pilot:
         for name, pulse in (("watchdog", self.watchdog), ("proposer", self.proposer)):
             if not pulse.backs(self.arming, now):
                 if self.phase != "arming":
-                    raise Fault(f"the {name} stopped backing the performer")
+                    raise Fault(f"the {name} has ended or withdrawn")
                 if now - self._armed_at > ARMING_TIMEOUT:
                     raise Fault(f"the {name} did not answer")
                 return False
