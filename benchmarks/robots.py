@@ -169,7 +169,8 @@ def speed():
             space = make_space(task, name)
             spread = 0.5 * space.radius / np.sqrt(len(space.start))
             xs = np.random.default_rng(0).normal(0, spread, (count, len(space.start)))
-            screening, previewing = (timed(call, xs)[1] for call in (space.feasible, space.preview))
+            # Candidates that have been screened are remembered, so the preview gets others.
+            screening, previewing = timed(space.feasible, xs)[1], timed(space.preview, -xs)[1]
             first, second = (
                 [f"{1000 * seconds:.0f}" for seconds in pair]
                 for pair in ((building, performing), (screening, previewing))

@@ -23,7 +23,6 @@ from hpl_ros.arrays import Matrix, Vector
 from hpl_ros.needle.experiment import PUBLISHED, Experiment
 from hpl_ros.needle.landscapes import make_landscape
 from hpl_ros.needle.search import Recording, search
-from hpl_ros.panel.display import require_display
 
 FRAME_MILLISECONDS = 10
 # The search runs between frames, and for no longer than this, so the controls stay alive.
@@ -181,7 +180,6 @@ def _fractional(least: float, most: float, value: float, step: float) -> QDouble
 
 
 def main() -> None:
-    require_display()
     application = QApplication(["hpl needle"])
     pg.setConfigOptions(foreground="#333333", antialias=True)
     # There is nothing to save, and Qt's loop would keep Ctrl-C from Python.

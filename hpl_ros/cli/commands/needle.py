@@ -178,6 +178,10 @@ def tax(as_json: bool, trials: int, **settings: Any) -> None:
 @command.command()
 def view() -> None:
     """Watch searches in a window, with controls for their settings."""
+    from hpl_ros.panel.display import require_display
+
+    # Without its system libraries, Qt cannot even be imported.
+    require_display()
     from hpl_ros.panel.needle_view import main
 
     main()

@@ -1,0 +1,258 @@
+"""Time every command and call, at the usual size and at ten times it: docs/benchmarks/speed.md.
+
+python benchmarks/speed.py [PART ...]
+"""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from shutil import copytree
+from tempfile import TemporaryDirectory
+
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import click
+import numpy as np
+import psutil
+from robots import slowed, snake
+from trust_logic import row, table
+
+from hpl_ros import HplError, Pair, Task, make_learner
+from hpl_ros.cli.main import hpl as commands
+from hpl_ros.files import shipped
+from hpl_ros.study.archive import Archive
+from hpl_ros.study.opening import open_study, resolve
+from hpl_ros.study.tune import make_oracle, tune
+
+HPL = [sys.executable, "-m", "hpl_ros"]
+OVER_ROS = ["judge:=oracle", f"namespace:=/speed_{os.getpid()}"]
+REPEATS = 3
+RESUME = """
+import sys
+from hpl_ros.study.opening import open_study, resolve
+from hpl_ros.study.tune import pairs
+with open_study(*resolve({"study": sys.argv[1], "learner": sys.argv[2]})) as study:
+    next(pairs(study))
+    study.opinion.pair
+"""
+
+
+def clocks():
+    """Return the wall time, and the CPU time of this process and its finished children."""
+    times = os.times()
+    cpu = time.process_time() + times.children_user + times.children_system
+    return np.array([time.perf_counter(), cpu])
+
+
+def timed(call, *arguments, repeats=1):
+    spans = []
+    for _ in range(repeats):
+        before = clocks()
+        call(*arguments)
+        spans.append(clocks() - before)
+    return np.median(spans, axis=0)
+
+
+def run(*words):
+    subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
+
+
+def hpl(*words, repeats=1):
+    return timed(run, *HPL, *words, repeats=repeats)
+
+
+def heading(ratio):
+    table("what", "wall, s", "CPU, s", ratio, "target, s")
+
+
+def show(what, span, base=None, target=""):
+    ratio = "" if base is None else f"{span[1] / base[1]:.1f}"
+    row(what, *(f"{seconds:.{5 if span[1] < 0.01 else 2}f}" for seconds in span), ratio, target)
+    sys.stdout.flush()
+    return span
+
+
+def start():
+    heading("over bare Python")
+    bare = show("`python -c pass`", timed(run, sys.executable, "-c", "pass", repeats=10))
+    for code in ("import hpl_ros", "from hpl_ros import make_learner", "from hpl_ros import Task"):
+        show(f"`{code}`", timed(run, sys.executable, "-c", code, repeats=REPEATS), bare)
+    show("`hpl --help`", hpl("--help", repeats=REPEATS), bare, 0.3)
+    for name in commands.commands:
+        show(f"`hpl {name} --help`", hpl(name, "--help", repeats=REPEATS), bare, 0.3)
+    for line in (
+        "check pendulum",
+        "estimate pendulum",
+        "locate --target 0.3 --accuracy 0.8",
+        "needle rollout --learner sweep",
+    ):
+        show(f"`hpl {line}`", hpl(*line.split()), bare)
+
+
+@cache
+def stored(task, space, judgments):
+    """Return the folder of an unfinished study, which keeps its performances as a person's does."""
+    folder = f"{task}-{space}-{judgments}"
+    given = {"task": task, "space": space, "learner": "gaussian", "judgments": judgments + 10}
+    settings, space = resolve(given | {"study": folder, "accuracy": 0.95})
+    with open_study(settings, space) as study:
+        for count in tune(study, make_oracle(space.task, settings)):
+            if count == judgments:
+                break
+        study.save()
+    return folder
+
+
+def answered(learner, *lesson):
+    learner.tell(*lesson)
+    learner.best()
+    return learner.ask()
+
+
+def next_vector(name, dimension, judgments):
+    """Time a learner that sees no motion, on a round bowl."""
+    learner = make_learner(name, start=np.zeros(dimension), bounds=(-1, 1))
+    pair, target, spans = learner.ask(), np.random.default_rng(0).uniform(-1, 1, dimension), []
+    for _ in range(judgments):
+        nearer = np.linalg.norm(pair.a - target) < np.linalg.norm(pair.b - target)
+        before = clocks()
+        pair = answered(learner, pair, "a" if nearer else "b")
+        spans.append(clocks() - before)
+    return np.median(spans[-10:], axis=0)
+
+
+def next_taste(task, space, judgments):
+    """Time `taste` on the last few pairs of a stored study, having told it the rest."""
+    with Archive.read(stored(task, space, judgments)) as archive:
+        space = archive.space
+        learner = make_learner(
+            "taste",
+            start=space.start,
+            bounds=space.bounds,
+            radius=space.radius,
+            preview=space.preview,
+            feasible=space.plausible,
+        )
+        told = [each for each in archive.history.judgments if each.pair.kind == "ordinary"]
+        spans = []
+        for left, each in zip(reversed(range(len(told))), told, strict=True):
+            pair = Pair(each.pair.a.x, each.pair.b.x)
+            lesson = pair, each.answer, archive.performances(each.pair)
+            if left > REPEATS:
+                learner.tell(*lesson)
+            else:
+                spans.append(timed(answered, learner, *lesson))
+    return np.median(spans[1:], axis=0)
+
+
+def learners():
+    heading("over 30 judgments")
+    for name, dimension in (("bisection", 1), ("gaussian", 16), ("sweep", 2000)):
+        what = f"`{name}`, d = {dimension}"
+        usual = show(f"{what}, at 30", next_vector(name, dimension, 30), target=0.3)
+        show(f"{what}, at 300", next_vector(name, dimension, 300), usual, 1)
+    usual = show("`taste`, pendulum, at 30", next_taste("pendulum", "qr", 30), target=0.3)
+    show("`taste`, pendulum, at 300", next_taste("pendulum", "qr", 300), usual, 1)
+    show("`taste`, the arm's 98 gains, at 30", next_taste("arm", "k", 30), usual, 1)
+    show("`taste`, the arm's `motion`, at 30", next_taste("arm", "motion", 30), usual)
+
+
+def studies():
+    heading("over `hpl tune`")
+    for learner, alone, over_ros in (("gaussian", 8, 20), ("auto", 15, 25)):
+        words = ["pendulum", "judgments:=30", "seed:=1", f"learner:={learner}"]
+        usual = show(f"`hpl tune`, `{learner}`", hpl("tune", *words), target=alone)
+        show(f"`hpl launch`, `{learner}`", hpl("launch", *words, *OVER_ROS), usual, over_ros)
+
+
+def files():
+    def resume(folder, learner):
+        return timed(run, sys.executable, "-c", RESUME, copytree(folder, folder + learner), learner)
+
+    heading("over 30 judgments")
+    for what, time_it, target in (
+        ("resume, `gaussian`", lambda folder: resume(folder, "gaussian"), 3),
+        ("resume, `taste`", lambda folder: resume(folder, "taste"), 3),
+        ("`hpl status`", lambda folder: hpl("status", folder, repeats=REPEATS), ""),
+        ("`hpl report`", lambda folder: hpl("report", folder), ""),
+        ("`hpl export`", lambda folder: hpl("export", folder), ""),
+    ):
+        usual = show(f"{what}, 30", time_it(stored("pendulum", "qr", 30)))
+        show(f"{what}, 300", time_it(stored("pendulum", "qr", 300)), usual, target)
+
+
+def large():
+    def short_study(what, file, usual=None):
+        before = clocks()
+        settings, space = resolve({"task": str(file), "judge": "oracle"})
+        with open_study(settings, space) as study:
+            counts = tune(study, make_oracle(space.task, settings))
+            next(counts)
+            first, later = clocks() - before, timed(next, counts, repeats=5)
+        return (
+            show(f"a study's first judgment, {what}", first, usual and usual[0]),
+            show(f"each further one, {what}", later, usual and usual[1]),
+        )
+
+    heading("over the usual size")
+    drafting = checking = study = None
+    for joints in (7, 70):
+        urdf, file = Path(f"{joints}.urdf"), f"{joints}.yaml"
+        urdf.write_text(snake(joints))
+        drafting = show(f"`hpl init`, {joints} joints", hpl("init", urdf, "-o", file), drafting)
+        checking = show(f"`hpl check`, {joints} joints", hpl("check", file), checking)
+        study = short_study(f"{joints} joints", file, study)
+    performing = study = None
+    for duration in (6, 60):
+        spec, file = slowed(Task.load("arm"), duration)["spec"], Path(f"{duration}s.yaml")
+        spec["robot"]["urdf"] = str(shipped("urdf") / "arm.urdf")
+        file.write_text(json.dumps(spec))
+        task = Task.load(file)
+        span = timed(task.perform, task.start_gains, repeats=REPEATS)
+        performing = show(f"`perform`, the arm for {duration} s", span, performing)
+        study = short_study(f"the arm for {duration} s", file, study)
+
+
+def count_in(folder):
+    with suppress(HplError), Archive.read(folder) as archive:
+        return archive.history.count
+    return 0
+
+
+def memory():
+    words = ["pendulum", "learner:=gaussian", "judgments:=2000", "study:=long", *OVER_ROS]
+    names = ("proposer", "performer", "oracle")
+    table("judgments", *(f"{name}, MB" for name in names), "the study's folder, MB")
+    with psutil.Popen([*HPL, "launch", *words], stdout=subprocess.DEVNULL) as starter:
+        try:
+            for wanted in (100, 250, 500, 1000):
+                while (count := count_in("long")) < wanted:
+                    assert starter.poll() is None
+                    time.sleep(1)
+                nodes = {node.cmdline()[3]: node.memory_info().rss for node in starter.children()}
+                disk = sum(file.stat().st_size for file in Path("long").iterdir())
+                row(count, *(f"{size / 1e6:.1f}" for size in [*map(nodes.get, names), disk]))
+        finally:
+            starter.terminate()
+
+
+PARTS = {part.__name__: part for part in (start, learners, studies, files, large, memory)}
+
+
+@click.command(help=__doc__)
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+def main(parts):
+    with TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for part in parts or PARTS:
+            PARTS[part]()
+    click.echo(f"\nLoad average: {os.getloadavg()[1]:.1f} on {os.cpu_count()} cores.")
+
+
+if __name__ == "__main__":
+    main()
