@@ -32,5 +32,8 @@ def main() -> None:
         sys.exit(error.exit_code)
     except click.Abort:
         sys.exit(INTERRUPTED)
-    except (HplError, OSError) as error:
+    except HplError as error:
         sys.exit(f"error: {error}")
+    except OSError as error:
+        cause = f"Cannot use {error.filename}: {error.strerror}." if error.filename else error
+        sys.exit(f"error: {cause}")

@@ -5,6 +5,7 @@ import logging
 import sys
 from importlib import import_module
 from pathlib import Path
+from typing import NoReturn
 
 from hpl_ros.errors import HplError
 from hpl_ros.nodes.stop import EXPLAINED, Stop
@@ -26,16 +27,24 @@ def main() -> None:
     from hpl_ros.study.settings import Settings
 
     name, settings, *ros_arguments = sys.argv[1:]
-    # rclpy's own handler would shut the context down before a node could publish its last word.
-    rclpy.init(args=ros_arguments, signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        # rclpy's own handler would shut the context down before a node could say its last word.
+        rclpy.init(args=ros_arguments, signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        _fail(f"ROS cannot start the {name} node: {error}. Check ROS_LOG_DIR and ROS_DOMAIN_ID.")
     try:
         module = import_module(f"hpl_ros.nodes.{name}")
         module.run(Settings.parse(json.loads(settings), "settings"), stop)
     except HplError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(EXPLAINED)
+        _fail(str(error))
     finally:
         rclpy.shutdown()
+
+
+def _fail(message: str) -> NoReturn:
+    # In one write, since other nodes share the terminal.
+    sys.stderr.write(f"error: {message}\n")
+    sys.exit(EXPLAINED)
 
 
 if __name__ == "__main__":

@@ -21,9 +21,15 @@ def staged(study: Path, folder: Path, force: bool = False) -> Iterator[Path]:
     """Yield an empty folder. Once all is written there and none of it clashes, it moves."""
     if folder.exists() and not folder.is_dir():
         raise InvalidInput(f"{folder} is a file. Give --output a folder.")
-    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        scratch = TemporaryDirectory(prefix=".hpl-", dir=folder)
+    except OSError as error:
+        raise InvalidInput(
+            f"Cannot write in {folder}: {error.strerror}. Give another place with --output."
+        ) from None
     ledger = study / LEDGER
-    with TemporaryDirectory(prefix=".hpl-", dir=folder) as name:
+    with scratch as name:
         stage = Path(name)
         yield stage
         files = (path for path in sorted(stage.rglob("*")) if path.is_file())

@@ -47,6 +47,11 @@ def test_a_mistake_gives_one_line_and_a_failure(hpl, tmp_path, words, message):
     assert not (tmp_path / "studies").exists()
 
 
+def test_a_folder_that_is_not_there_is_named_without_an_errno(hpl):
+    done = hpl("locate", "--plots", "nowhere/plots.png")
+    assert done.stderr == "error: Cannot use nowhere/plots.png: No such file or directory.\n"
+
+
 def test_a_users_file_may_import_its_neighbour(hpl, tmp_path):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "sizes.py").write_text("def peak(run): return abs(run.effort).max()")

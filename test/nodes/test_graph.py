@@ -170,6 +170,16 @@ def test_an_oracle_that_raises_stops_every_node_with_one_message(launch, tmp_pat
     )
 
 
+def test_a_log_folder_that_cannot_be_made_is_explained(launch, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("ROS_LOG_DIR", str(tmp_path / "file" / "log"))
+    starter = launch("learner:=gaussian")
+    lines = starter.communicate(timeout=200)[1].splitlines()
+    assert starter.returncode == 1
+    assert lines
+    assert all(line.startswith("error: ") and "ROS_LOG_DIR" in line for line in lines)
+
+
 def test_a_file_in_the_working_folder_hides_no_library_from_a_node(tmp_path, namespace):
     (tmp_path / "rclpy.py").write_text("raise SystemExit('hidden')")
     settings = json.dumps({"namespace": namespace, "task": "nowhere"})

@@ -235,6 +235,8 @@ def test_bad_arguments_are_explained(study):
         exported(study, "yml")
     with pytest.raises(InvalidInput, match="is a file"):
         exported(study, "yaml", folder=study / "study.sqlite")
+    with pytest.raises(InvalidInput, match="Cannot write in"):
+        exported(study, "yaml", folder=study / "study.sqlite" / "below")
     (study / "gains.h").mkdir()
     with pytest.raises(InvalidInput, match="in the way"):
         exported(study, "header", force=True)
