@@ -3,11 +3,12 @@
 The second has more error, effort, jerk and overshoot, and never settles. No such controller need
 exist in the space, so both are simulated, and no robot performs either.
 
-Someone who wants overshoot or slowness may still like one way of spoiling a performance, but only
-a liar likes them all. So there are variants: a judge stays with one while they get it right.
+Someone who wants overshoot or slowness may still like one way of spoiling a performance. So a judge
+who gets one variant wrong moves on to the next, and no taste can prefer the last: there the sway
+grows until the simulated robot breaches a limit. Nobody is called a liar until they pick that.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,26 +20,41 @@ from hpl_ros.seeds import stream
 
 # In cycles a manoeuvre. The sway adds error, and the shake adds effort and jerk.
 SWAY, SHAKE = (2.5, 4.0), (12.0, 20.0)
-# Each variant has a lunge and a share. A worse side that lunges at the target before it sways
-# displeases a lover of slowness, and one that hangs back a lover of speed. The better side has a
-# share of the sway too in one, which sates a lover of overshoot.
-VARIANTS = ((1.0, 0.0), (0.0, 0.4), (-0.6, 0.0), (0.0, 0.0))
 REDRAWS = 3
 SHRINK, MOST_SHRINKS = 0.85, 14
 PLAINLY = 1.25
+RUINOUS_GROWTH = 30.0
 # Small enough for the response to be linear, in metres or radians.
 PROBE = 1e-3
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A way of spoiling the start.
+
+    Attributes:
+        hasty: the worse side lunges at the target before it sways, against a lover of slowness.
+        shared: the share of the sway that the better side has too, to sate a lover of overshoot.
+        ruinous: the worse side's sway grows and grows.
+    """
+
+    hasty: bool = False
+    shared: float = 0.0
+    ruinous: bool = False
+
+
+VARIANTS = (Variant(hasty=True), Variant(shared=0.4), Variant(ruinous=True))
 
 
 def check_pair(task: Task, seed: int, variant: int) -> tuple[Performance, Performance] | None:
     """Return the better and the worse performance, or None if this task allows no such pair."""
     rng = stream(seed, "check", variant)
-    attempts = [VARIANTS[variant % len(VARIANTS)]] * REDRAWS + [VARIANTS[-1]] * REDRAWS
-    return next(filter(None, (_attempt(task, *attempt, rng) for attempt in attempts)), None)
+    attempts = [VARIANTS[min(variant, len(VARIANTS) - 1)]] * REDRAWS + [Variant()] * REDRAWS
+    return next(filter(None, (_attempt(task, attempt, rng) for attempt in attempts)), None)
 
 
 def _attempt(
-    task: Task, haste: float, shared: float, rng: np.random.Generator
+    task: Task, variant: Variant, rng: np.random.Generator
 ) -> tuple[Performance, Performance] | None:
     plan, joints = task.plan(), len(task.body.joints)
     share, stiffness = plan.time[:, None] / plan.time[-1], task.start_gains[:, :joints]
@@ -55,7 +71,7 @@ def _attempt(
         size = PROBE * np.linalg.norm(stiffness, axis=1) * np.clip(10 * (share - onset), 0, 1)
         return np.asarray(size * np.sin(phase))
 
-    sway, shake = wave(SWAY, 0.3 * bool(haste)), wave(SHAKE, 0)
+    sway, shake = wave(SWAY, 0.3 * variant.hasty), wave(SHAKE, 0)
     usual, swayed, shaken = perform(0 * sway), perform(sway), perform(shake)
     if usual.aborted or swayed.aborted or shaken.aborted:
         return None
@@ -66,12 +82,14 @@ def _attempt(
         effort / _size(shaken.effort - usual.effort),
         0.5 * error / _size((shaken.state - usual.state)[:, :joints]),
     )
+    if variant.ruinous:
+        return usual, perform(shake + sway * RUINOUS_GROWTH**share)
     moved = np.ptp(plan.reference[:, :joints], axis=0) > 0
-    lunge = -haste * (usual.error[:, :joints] * moved) @ stiffness.T
+    lunge = -float(variant.hasty) * (usual.error[:, :joints] * moved) @ stiffness.T
     for size in SHRINK ** np.arange(MOST_SHRINKS):
         bad = perform(size * (lunge + sway + shake))
         if not bad.aborted:
-            good = perform(size * shared * sway) if shared else usual
+            good = perform(size * variant.shared * sway) if variant.shared else usual
             plain = np.all(_measures(bad, joints) > PLAINLY * _measures(good, joints))
             return (good, bad) if plain and not good.aborted else None
     return None

@@ -33,7 +33,8 @@ class Juror:
     Attributes:
         stance: how all of their answers are taken, past ones included.
         in_question: whether they are a person who seems a liar, and has yet to say if that is so.
-        missed: how many checks they got wrong, which picks the variant of their next.
+        variant, lead: the kind of check that they get, and by how many their right answers to it
+            outnumber their wrong ones.
         dodged: how many checks they met with neither A nor B.
         rest_until: the first pair that may be a check again after such a one.
     """
@@ -43,9 +44,16 @@ class Juror:
     simulated: bool = False
     in_question: bool = False
     answers: int = 0
-    missed: int = 0
+    variant: int = 0
+    lead: int = 0
     dodged: int = 0
     rest_until: int = 0
+
+    def checked(self, right: bool) -> None:
+        self.trust.checked(right)
+        self.lead += 1 if right else -1
+        if self.lead < 0:
+            self.variant, self.lead = self.variant + 1, 0
 
     def lesson(self, pair: ShownPair, answer: Answer, source: Judgment | None = None) -> Lesson:
         if self.stance == "inverted":
@@ -124,8 +132,7 @@ class Jury:
                 juror.rest_until = pair.number + 2**juror.dodged
                 juror.dodged += 1
         elif pair.kind == "check":
-            juror.trust.checked(answer == pair.first)
-            juror.missed += answer != pair.first
+            juror.checked(answer == pair.first)
         else:
             juror.trust.answered(pair.expected if answer == "a" else 1 - pair.expected)
         if pair.kind == "ordinary":

@@ -87,7 +87,7 @@ class Study(Ledger):
             return
         juror = (latest and self.jury.jurors[latest[0].operator]) or Juror()
         if juror.trust.wants_check:
-            self._check_pair(juror.missed)
+            self._check_pair(juror.variant)
             yield None
         number = pair.number + 1
         ending = self.settings.judgments - self.history.count - 1 <= self._reserve()
@@ -121,8 +121,8 @@ class Study(Ledger):
             return self._observe(self.recommendation(), "winner")
         if history.winner or history.finishing or left <= 0:
             self._conclude()
-        elif checked and juror and (runs := self._check_pair(juror.missed)):
-            self._show_check(*runs, variant=juror.missed)
+        elif checked and juror and (runs := self._check_pair(juror.variant)):
+            self._show_check(*runs, variant=juror.variant)
         else:
             asked = self.opinion.pair
             return self._propose("ordinary", self._reached(asked.a), self._reached(asked.b))

@@ -20,9 +20,10 @@ def lessons(study):
 
 
 @pytest.mark.parametrize("name", ["pendulum", "arm"])
-def test_a_check_is_worse_by_every_measure_yet_within_limits(name):
+def test_a_check_is_worse_by_every_measure_and_only_the_last_resort_breaches_a_limit(name):
     task = Task.load(name)
-    for variant in range(4):
+    assert check_pair(task, 0, 2)[1].aborted
+    for variant in (0, 1):
         good, bad = check_pair(task, 0, variant)
         assert bad.aborted is None
         for measure in ("rms_error", "lingering_error", "overshoot", "effort_rate", "jerk"):
@@ -130,3 +131,12 @@ def test_a_question_that_is_pending_at_the_end_is_told_and_can_still_be_answered
         study.swap("pat", True)
         assert play(study) is None
         assert not np.array_equal(study.result["gains"], study.task.start_gains)
+
+
+def test_a_consistent_judge_who_loves_swaying_is_never_corrected(start, play, tmp_path):
+    (tmp_path / "odd.py").write_text("def cost(run):\n    return -abs(run.error).mean()\n")
+    with start(oracle=f"{tmp_path}/odd.py:cost") as study:
+        play(study)
+        assert status(study)["operators"]["oracle"]["verdict"] == "teacher"
+        assert all(each.answer == each.source.answer for each in lessons(study))
+        assert study.result["closing"] == "won"
