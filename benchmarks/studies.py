@@ -38,6 +38,7 @@ class Outcome:
     kind: str
     regret: float = np.nan
     checks: int = 0
+    aborts: int = 0
     verdicts: tuple = ()
     first: dict = field(default_factory=dict)
     suggested: tuple | None = None
@@ -59,7 +60,6 @@ def run(name, index, space, judges, judgments, learner, together):
         tempfile.TemporaryDirectory() as folder,
         open_study(*resolve(given | {"study": folder, "judge": "oracle"})) as study,
     ):
-        jurors = study.jury.jurors
         for pair in pairs(study):
             outlook = study.opinion.outlook if judgments >= 100 and not outcome.suggested else None
             if outlook and outlook.enough:
@@ -72,6 +72,7 @@ def run(name, index, space, judges, judgments, learner, together):
                 outcome.first.setdefault(last.trust.verdict, study.history.count)
         outcome.regret = problem.regret(study.result["gains"])
         outcome.checks = sum(each.pair.kind == "check" for each in study.history.judgments)
+        outcome.aborts = len(study.history.aborts)
         outcome.verdicts = tuple(jurors[name].trust.verdict for name in sorted(jurors))
     return outcome
 
@@ -93,8 +94,15 @@ def reached(outcomes, verdict, within):
     )
 
 
+def harm(outcomes):
+    worse, aborts = sum(each.regret > 1 for each in outcomes), sum(each.aborts for each in outcomes)
+    return f"  {worse} of {len(outcomes)} ended worse than the start; {aborts} aborts in all"
+
+
 def verdicts(studies):
     """These rest on the checks, which no learner has a hand in, so the quickest one is used."""
+    lying = studies(judges(0.1), 16, learner="gaussian")
+    print("A 0.1 liar unmasked within 15:", reached(lying, "liar", 15))
     honest = studies(judges(0.8), 60, learner="gaussian")
     print("An honest 0.8 judge ever accused in 60:", reached(honest, "liar", 60))
     print("  and ending as unreliable:", sum(each.verdicts == ("unreliable",) for each in honest))
@@ -109,6 +117,7 @@ def liar(studies):
     print("Regret with a 0.1 liar after 45:", regrets(lying))
     print(f"Checks spent on the teacher: {np.mean([each.checks for each in teacher]):.2f} of 30")
     print("The teacher accused:", reached(teacher, "liar", 30))
+    print(harm(teacher))
 
 
 def panel(studies):
@@ -121,12 +130,12 @@ def panel(studies):
 
 def budget(studies):
     for space in ("qr", "k"):
-        ours = studies(USUAL, 30, space=space)[:PROBLEMS]
+        ours = studies(USUAL, 30, space=space, most=PROBLEMS)
         eubo = Results.read(RESULTS / f"pendulum-{space}-30.json").trials["EUBO"]
         trials = (replace(eubo[each.problem], regrets={30: each.regret}) for each in ours)
         ratio = Summary.of(trials).ratio(30, Summary.of(eubo.values()), 30)
         print(f"{space}: regret {regrets(ours)}; over EUBO's with all 30 for learning: {ratio}")
-        print(f"  ending worse than the start: {sum(each.regret > 1 for each in ours)}")
+        print(harm(ours))
 
 
 def stopping(studies):
@@ -136,6 +145,7 @@ def stopping(studies):
     print(f"Stopping when suggested is within 0.1 of going on to 100: {close} of {len(long)}")
     print(f"The median suggestion: {np.median(counts):g}; none in {counts.count(100)} studies")
     print("Regret after 100:", regrets(long))
+    print(harm(long))
 
 
 PARTS = {part.__name__: part for part in (verdicts, liar, panel, budget, stopping)}
@@ -147,10 +157,10 @@ PARTS = {part.__name__: part for part in (verdicts, liar, panel, budget, stoppin
 @click.option("--suite", "name", default="reported")
 @click.option("--workers", default=2)
 def main(parts, count, name, workers):
-    def studies(judges, judgments, space="qr", learner="auto", together=False):
+    def studies(judges, judgments, space="qr", learner="auto", together=False, most=count):
         return Parallel(workers, backend="multiprocessing")(
             delayed(run)(name, index, space, judges, judgments, learner, together)
-            for index in range(count)
+            for index in range(min(count, most))
         )
 
     logging.disable(logging.WARNING)
