@@ -8,8 +8,10 @@ from hpl_ros.learners.taste.world import Pool, World, squared_distances
 
 # No predicted peak may be more than this many times the largest that was safely performed.
 GROWTH = 1.6
-# What was already safe, give or take this much in the logarithm, stays allowed after an abort.
-SLACK = 0.03
+# A peak that is blamed for an abort may grow only to this share of what it was then.
+MARGIN = 0.8
+# Peaks this close, in the logarithm, are the same.
+SLACK = 1e-3
 PEAKS = (topics.PEAK_ERROR, topics.PEAK_SPEED, topics.RINGING)
 
 
@@ -27,8 +29,10 @@ class Caution:
         self._peaks = [column for topic in PEAKS for column in channels.get(topic, ())]
         # A feature of 0 is the usual value, which counts as safe even if the start has none of it.
         seen = safe.features[:, self._peaks].max(axis=0, initial=0)
-        to_blame = (aborted.features[:, self._peaks] > seen - SLACK).any(axis=0)
-        self._ceiling = seen + np.where(to_blame, SLACK, np.log(GROWTH))
+        excess = aborted.features[:, self._peaks] - seen
+        to_blame = excess > excess.max(axis=1, keepdims=True, initial=2 * SLACK) / 2
+        room = np.min(excess + np.log(MARGIN), axis=0, where=to_blame, initial=np.log(GROWTH))
+        self._ceiling = seen + np.maximum(room, SLACK)
 
     def allows(self, pool: Pool) -> Mask:
         allowed: Mask = (pool.features[:, self._peaks] <= self._ceiling).all(axis=1)

@@ -83,7 +83,7 @@ class Dictionary:
     def _rows(self, run: Performance, count: int) -> Indices:
         """Return evenly timed rows, over as long as the start took."""
         wanted = run.time[0] + (np.arange(count) + 0.5) * self._horizon / count
-        return np.searchsorted(run.time[:-1], wanted)
+        return np.asarray(np.searchsorted(run.time[:-1], wanted))
 
     def _entries(self, runs: Sequence[Performance]) -> Iterator[Entry]:
         joints, time = self.joints, runs[0].time - runs[0].time[0]
