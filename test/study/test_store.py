@@ -1,9 +1,11 @@
 import random
 import resource
+import shutil
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -56,6 +58,16 @@ def test_an_altered_study_is_called_damaged(stored, start, statement):
 def test_a_cut_or_foreign_file_is_called_damaged(stored, start, spoil):
     stored.write_bytes(spoil(stored.read_bytes()))
     refused(start, stored, "damaged")
+
+
+def test_a_study_of_format_1_opens_and_goes_on(start, play, tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "study")
+    with Archive.read(folder) as archive:
+        assert archive.best["gains"] == [[5.742196673253419, 3.159404516910034]]
+        assert (archive.history.count, len(archive.history.notes)) == (8, 1)
+    with start(task=str(folder / "mass.yaml"), judgments=11) as study:
+        play(study)
+        assert study.history.count == 11
 
 
 def test_a_newer_format_asks_for_an_upgrade(stored, start):
