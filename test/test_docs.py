@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from hpl_ros import Task
 from hpl_ros.cli.main import hpl
+from hpl_ros.robot.spaces import make_space
 from hpl_ros.study.settings import assignments, descriptions
 
 ROOT = Path(__file__).parents[1]
@@ -62,6 +64,13 @@ def test_commands_that_cannot_be_run_here_have_known_arguments(page):
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
         assert (page.parent / target).exists(), target
+
+
+def test_the_example_of_one_knob_suits_the_shipped_arm(tmp_path):
+    (example,) = blocks(ROOT / "docs/task-file.md", "yaml")
+    arm = (ROOT / "config/arm.yaml").read_text().replace("../urdf", str(ROOT / "urdf"))
+    (tmp_path / "arm.yaml").write_text(arm[: arm.index("\ngains:") + 1] + example)
+    assert make_space(Task.load(tmp_path / "arm.yaml"), "pd").labels == ["wrist damping"]
 
 
 def test_every_setting_is_in_the_manual():
