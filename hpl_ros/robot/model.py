@@ -52,17 +52,16 @@ class Mechanism:
         self._joints = len(damping)
         self._rest = np.zeros_like(damping)
         self._implicit = np.diag(dt * damping)
+        self._latest = b"", self._implicit
 
     def response(self, state: Vector) -> Matrix:
         """Return the velocity that a unit effort on each joint adds in one period."""
-        inertia = self.world.mass_matrix(state[: self._joints]) + self._implicit
-        return self._dt * np.linalg.inv(inertia)
+        return self._dt * np.linalg.inv(self._inertia(state[: self._joints]))
 
     def next_velocity(self, state: Vector, effort: Vector) -> Vector:
         position, velocity = state[: self._joints], state[self._joints :]
         surplus = effort - self.effort_for(state, self._rest)
-        inertia = self.world.mass_matrix(position) + self._implicit
-        return velocity + self._dt * np.linalg.solve(inertia, surplus)
+        return velocity + self._dt * np.linalg.solve(self._inertia(position), surplus)
 
     def advance(self, state: Vector, effort: Vector) -> Vector:
         velocity = self.next_velocity(state, effort)
@@ -75,6 +74,12 @@ class Mechanism:
 
     def jacobian(self, state: Vector, link: str, key: str) -> Matrix:
         return self.world.jacobian(state[: self._joints], link, key)
+
+    def _inertia(self, position: Vector) -> Matrix:
+        """Return M + dt D. Linearising asks for it at one position many times running."""
+        if position.tobytes() != self._latest[0]:
+            self._latest = position.tobytes(), self.world.mass_matrix(position) + self._implicit
+        return self._latest[1]
 
 
 class LinearSystem:
