@@ -10,12 +10,11 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import logging
 import tempfile
 from dataclasses import dataclass, field, replace
-from functools import cache
 from pathlib import Path
 
 import click
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Memory, Parallel, delayed
 
 from hpl_ros import Task
 from hpl_ros.bench import Results, Suite, Summary
@@ -44,15 +43,11 @@ class Outcome:
     suggested: tuple | None = None
 
 
-@cache
-def suite(space, name):
-    return Suite(Task.load("pendulum"), space, name, RESULTS / "optima")
-
-
 def run(name, index, space, judges, judgments, learner, together):
     """Run one study. Its judges take turns, or with `together` all answer every pair."""
+    logging.disable(logging.WARNING)
     lap, number = divmod(index, PROBLEMS)
-    problem = suite(space, name)[number]
+    problem = Suite(Task.load("pendulum"), space, name, RESULTS / "optima")[number]
     seed, outcome = problem.seed + 1000 * lap, Outcome(problem.name, problem.kind)
     oracles = [Oracle(problem.cost, judge, seed + 10**6 * n) for n, judge in enumerate(judges)]
     given = {"space": space, "seed": seed, "judgments": judgments, "learner": learner}
@@ -155,15 +150,17 @@ PARTS = {part.__name__: part for part in (verdicts, liar, panel, budget, stoppin
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
 @click.option("--studies", "count", default=100, help="How many of each kind.")
 @click.option("--suite", "name", default="reported")
-@click.option("--workers", default=2)
-def main(parts, count, name, workers):
+@click.option("--workers", default=1)
+@click.option("--keep", help="A folder for outcomes, so that a stopped run can go on.")
+def main(parts, count, name, workers, keep):
+    remembered = Memory(keep, verbose=0).cache(run)
+
     def studies(judges, judgments, space="qr", learner="auto", together=False, most=count):
-        return Parallel(workers, backend="multiprocessing")(
-            delayed(run)(name, index, space, judges, judgments, learner, together)
+        return Parallel(workers)(
+            delayed(remembered)(name, index, space, judges, judgments, learner, together)
             for index in range(min(count, most))
         )
 
-    logging.disable(logging.WARNING)
     for part in parts or PARTS:
         PARTS[part](studies)
 
