@@ -70,11 +70,6 @@ def size(signal: Matrix) -> Vector:
     return np.asarray(np.sqrt(np.einsum("ti,ti->t", signal, signal)))
 
 
-def rms(signal: Matrix) -> float:
-    """Return the root mean square of the length of a row."""
-    return float(np.sqrt(np.sum(signal**2) / len(signal)))
-
-
 def rebound(error: Matrix) -> Matrix:
     """Return how far each column, after its largest excursion, is on the other side of zero."""
     peak = np.abs(error).argmax(axis=0)

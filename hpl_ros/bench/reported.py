@@ -5,8 +5,8 @@ Each differs in form from every family of `tuning`.
 
 import numpy as np
 
-from hpl_ros.arrays import Matrix
-from hpl_ros.bench.family import Draw, Family, exertion, rebound, rms, size, velocity
+from hpl_ros.arrays import Matrix, rms
+from hpl_ros.bench.family import Draw, Family, exertion, rebound, size, velocity
 from hpl_ros.judges import measures
 from hpl_ros.judges.measures import position_error
 from hpl_ros.judges.tastes import Cost

@@ -16,7 +16,7 @@ from hpl_ros.bench.problem import Problem, perform
 from hpl_ros.errors import InvalidInput, PluginError
 from hpl_ros.judges.failings import Failings
 from hpl_ros.judges.oracle import Oracle
-from hpl_ros.learners import Learner, make_learner
+from hpl_ros.learners import Learner, Pair
 from hpl_ros.plugins import is_plugin
 from hpl_ros.seeds import stream
 
@@ -64,17 +64,8 @@ class Entrant:
         return cls(",".join([name, *settings]), learner, preview, options)
 
     def make(self, problem: Problem, judgments: int) -> Learner:
-        space = problem.space
-        return make_learner(
-            self.learner,
-            start=space.start,
-            bounds=space.bounds,
-            seed=problem.seed,
-            radius=space.radius,
-            budget=judgments,
-            preview=space.preview if self.preview else None,
-            feasible=space.feasible,
-            **self.options,
+        return problem.space.learner(
+            self.learner, problem.seed, judgments, self.preview, **self.options
         )
 
 
@@ -126,7 +117,8 @@ def run_trial(
     regrets, falls = {}, 0
     for number in range(1, max(at) + 1):
         with clock.running():
-            pair = learner.ask()
+            asked = learner.ask()
+            pair = Pair(space.proved(asked.a), space.proved(asked.b))
         xs = np.array([pair.a, pair.b])
         if not problem.allows(xs).all():
             raise PluginError(
@@ -143,7 +135,7 @@ def run_trial(
                 learner.observe(pair.b, b)
             else:
                 learner.tell(pair, answer, performances=(a, b))
-            best = learner.best() if number in at else None
+            best = space.proved(learner.best()) if number in at else None
         if best is not None:
             regrets[number] = round(problem.regret_at(best), 4)
     seconds = round(clock.seconds / max(at), 4)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from hpl_ros.bench.family import Draw, Family, exertion, rebound, rms, size, velocity
+from hpl_ros.arrays import rms
+from hpl_ros.bench.family import Draw, Family, exertion, rebound, size, velocity
 from hpl_ros.judges import measures
 from hpl_ros.judges.measures import position_error
 from hpl_ros.judges.tastes import Cost, quadratic

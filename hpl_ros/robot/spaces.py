@@ -4,11 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import exp, log, sqrt
+from typing import Any
 
 import numpy as np
 
 from hpl_ros.arrays import Array, Mask, Matrix, Vector
 from hpl_ros.errors import InvalidInput, UnstableGains, choices
+from hpl_ros.learners import Learner, make_learner
 from hpl_ros.performance import Performance
 from hpl_ros.robot.faults import require_reachable
 from hpl_ros.robot.knobs import Entry, Knobs
@@ -73,6 +75,22 @@ class Space(ABC):
         gains = self.gains(xs)
         passed = self.task.screen.sieve(gains)
         return _among(passed, self.task.preview(gains[passed]) if passed.any() else [])
+
+    def learner(
+        self, name: str, seed: int, budget: int, preview: bool = True, **options: Any
+    ) -> Learner:
+        """Return a learner that searches this space."""
+        return make_learner(
+            name,
+            start=self.start,
+            bounds=self.bounds,
+            radius=self.radius,
+            seed=seed,
+            budget=budget,
+            preview=self.preview if preview else None,
+            feasible=self.plausible,
+            **options,
+        )
 
 
 def _among(passed: Mask, runs: list[Performance]) -> list[Performance | None]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hpl_ros.arrays import Vector
+from hpl_ros.arrays import Vector, rms
 from hpl_ros.performance import Performance
 from hpl_ros.robot.live.reach import pulled_back
 from hpl_ros.robot.live.rig import Rig
@@ -65,4 +65,4 @@ def alike(archive: Archive, pair: ShownPair) -> bool:
 def _apart(one: Performance, other: Performance) -> float:
     """Return the RMS difference between their positions."""
     joints = one.state.shape[1] // 2
-    return float(np.sqrt(np.mean((one.state - other.state)[:, :joints] ** 2)))
+    return rms((one.state - other.state)[:, :joints])

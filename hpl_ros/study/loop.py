@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from hpl_ros.arrays import Vector
-from hpl_ros.learners import Learner, make_learner
+from hpl_ros.learners import Learner
 from hpl_ros.learners.protocol import ANSWERS
 from hpl_ros.performance import Performance
 from hpl_ros.robot.spaces import Space
@@ -230,14 +230,5 @@ class Study(Ledger):
         return controller_data(self.space.controller(x)) | {"x": x.tolist()}
 
     def _new_learner(self) -> Learner:
-        space, settings = self.space, self.settings
-        return make_learner(
-            settings.learner,
-            start=space.start,
-            bounds=space.bounds,
-            radius=space.radius,
-            seed=settings.seed,
-            budget=settings.judgments,
-            preview=space.preview,
-            feasible=space.plausible,
-        )
+        settings = self.settings
+        return self.space.learner(settings.learner, settings.seed, settings.judgments)
