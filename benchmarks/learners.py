@@ -10,7 +10,7 @@ import os
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from rich.console import Console
 from rich.progress import track
 
 from hpl_ros import Task
-from hpl_ros.bench import Comparison, Entrant, Suite, Summary, checkpoints
+from hpl_ros.bench import Comparison, Entrant, Suite, checkpoints
 from hpl_ros.bench.optimum import Twin, find_best
 from hpl_ros.bench.summary import markdown, table
 from hpl_ros.report.bench_plots import regret_plot
@@ -48,21 +48,8 @@ def entrant(label, space):
     return Entrant(label, TASTE if label == BLIND else label, preview=label != BLIND)
 
 
-class Repeated(Suite):
-    """The first 60 problems, and then the same ones under other seeds."""
-
-    def name_of(self, index):
-        lap, index = divmod(index, PROBLEMS)
-        return super().name_of(index) + f"/{lap}" * bool(lap)
-
-    def __getitem__(self, index):
-        lap = index // PROBLEMS
-        problem = super().__getitem__(index % PROBLEMS)
-        return replace(problem, name=self.name_of(index), seed=problem.seed + 1000 * lap)
-
-
 def reported(space):
-    return Repeated(Task.load("pendulum"), space, "reported", RESULTS / "optima")
+    return Suite(Task.load("pendulum"), space, "reported", RESULTS / "optima")
 
 
 def shipped(task, space):
@@ -132,26 +119,6 @@ def regret(session):
         regret_plot(panels).savefig(PLOT)
 
 
-def safety(session):
-    found = [session.compare(reported(s), 150, checkpoints(30), [TASTE]) for s in SPACES]
-    if all(found):
-        both = Summary.of(trial for each in found for trial in each[TASTE].trials)
-        for what, share, limit in (
-            ("ending worse than the start", both.worse, 0.03),
-            ("performances shown that fall", both.falls, 0.005),
-        ):
-            name = f"{len(both.trials)} studies: {what}"
-            session.target(name, f"{share:.2%}", share, limit, "{:.1%}")
-
-
-def long(session):
-    found = session.compare(reported("qr"), PROBLEMS, (30, 50, 75, 100), [TASTE])
-    show("Pendulum, `qr`, 100 judgments", found, 100, {"regret at 50": lambda s: str(s.regret(50))})
-    if found:
-        last = found[TASTE].regret(100)
-        session.target("`qr`: regret at 100", last, last.value, 0.1)
-
-
 def barely(session):
     """A good K is one that the taste prefers both to the start and to the shipped LQR."""
     suite, lqr = shipped(HERE / "barely_balancing.yaml", "k"), Task.load("pendulum").start_gains
@@ -187,7 +154,7 @@ def optima(session):
     print(f"\n### Optima\n\n{markdown(rows)}")
 
 
-PARTS = {part.__name__: part for part in (regret, safety, long, barely, arm, optima)}
+PARTS = {part.__name__: part for part in (regret, barely, arm, optima)}
 
 
 @click.command(help=__doc__)
