@@ -9,7 +9,7 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import logging
 import tempfile
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import click
@@ -69,7 +69,7 @@ def run(name, index, space, judges, judgments, learner, together):
         outcome.checks = sum(each.pair.kind == "check" for each in study.history.judgments)
         outcome.aborts = len(study.history.aborts)
         outcome.verdicts = tuple(jurors[name].trust.verdict for name in sorted(jurors))
-    return outcome
+    return asdict(outcome)
 
 
 def judges(*accuracies):
@@ -156,10 +156,11 @@ def main(parts, count, name, workers, keep):
     remembered = Memory(keep, verbose=0).cache(run)
 
     def studies(judges, judgments, space="qr", learner="auto", together=False, most=count):
-        return Parallel(workers)(
+        outcomes = Parallel(workers)(
             delayed(remembered)(name, index, space, judges, judgments, learner, together)
             for index in range(min(count, most))
         )
+        return [Outcome(**outcome) for outcome in outcomes]
 
     for part in parts or PARTS:
         PARTS[part](studies)

@@ -22,13 +22,14 @@ from hpl_ros.study.ledger import Ledger
 from hpl_ros.study.live import within_reach
 from hpl_ros.study.outcome import conclusion
 from hpl_ros.study.settings import Settings
-from hpl_ros.study.trial import Trial, digest
+from hpl_ros.study.trial import Trial, digest, simulate_trial
 from hpl_ros.study.tutor import Opinion, Tutor
 
 log = logging.getLogger(__name__)
 
 # After this many aborts in a row the judge is shown the pair anyway, or the start is kept.
 MOST_ABORTS = 4
+SHARES_OF_THE_BEST = (1, 0.9, 0.8, 0.7, 0.6, 0.45, 0.3)
 # A shorter study spends every judgment on learning.
 SHORTEST_CHECKED_STUDY = 6
 
@@ -96,8 +97,9 @@ class Study(Ledger):
             opinion = self._tutor.foresee(juror.lesson(pair, answer)) if answer else self.opinion
             _ = opinion.chance, opinion.best, opinion.outlook
             if ending:
-                yield self._trial(opinion.best, number, 0, "winner")
-                entries, _ = self._sides(opinion.best, self.space.start, number, 0, closing=True)
+                nominee = self._nominee(opinion.best)
+                yield self._trial(nominee, number, 0, "winner")
+                entries, _ = self._sides(nominee, self.space.start, number, 0, closing=True)
             else:
                 entries, _ = self._sides(opinion.pair.a, opinion.pair.b, number, 0)
             yield from (trial for _, trial in entries)
@@ -117,8 +119,8 @@ class Study(Ledger):
             compared = history.closing and history.closing.judgments
             if left > 0 and history.finishing < 2 and not compared:
                 return self._propose("closing", history.winner.x, start)
-        elif ending and self._aborts() < MOST_ABORTS and self.recommendation().any():
-            return self._observe(self.recommendation(), "winner")
+        elif ending and (nominee := self._nominee(self.recommendation())).any():
+            return self._observe(nominee, "winner")
         if history.winner or history.finishing or left <= 0:
             self._conclude()
         elif checked and juror and (runs := self._check_pair(juror.variant)):
@@ -127,6 +129,22 @@ class Study(Ledger):
             asked = self.opinion.pair
             return self._propose("ordinary", self._reached(asked.a), self._reached(asked.b))
         return None
+
+    def _nominee(self, best: Vector) -> Vector:
+        """Return the best, drawn back towards the start until it can also do the closing manoeuvre.
+
+        A learner sees only the first manoeuvre, and may fit it with gains that fail on any other.
+        """
+        aborts, task = self._aborts(), self.task
+        if aborts >= MOST_ABORTS:
+            return self.space.start
+        if not task.spec.closing_manoeuvre or task.perform(task.start_gains, closing=True).aborted:
+            return best
+        for share in SHARES_OF_THE_BEST[aborts:]:
+            trial = Trial(self.space.controller(share * best), seed=0, closing=True)
+            if not simulate_trial(task, trial).aborted:
+                return best if share == 1 else self._reached(share * best)
+        return self.space.start
 
     def _reserve(self) -> int:
         """Return the most judgments left at which another pair would crowd out the closing one.
