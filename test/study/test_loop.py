@@ -180,13 +180,13 @@ def test_a_skipped_closing_pair_is_not_called_even(start, play):
 def test_a_winner_is_drawn_back_until_it_can_do_the_closing_manoeuvre(
     start, play, tmp_path, short_task, budget
 ):
-    # The target is so near the end of the track that any overshoot breaches it.
-    short_task.write_text(short_task.read_text().replace("cart_x: -0.4,", "cart_x: -1.19,"))
-    short_task.write_text(short_task.read_text().replace("[0.6, 0.4, 0]", "[0, 0.4, 0]"))
-    bouncy = [1.0, 0, -3.0, 0, -3.0, 0, -3.0, 0, 0, 0]
-    with start(judgments=budget, learner=reckless(tmp_path, 0, bouncy)) as study:
+    # This push is towards the near end of the track, where a lazy cart runs off.
+    text = short_task.read_text().replace("cart_x: -0.4,", "cart_x: -0.1,")
+    short_task.write_text(text.replace("[0.6, 0.4, 0]", "[-1.6, 0, 0]"))
+    lazy = [-3.0, 0, 0, 0, -3.0, 0, 3.0, 0, 0, 0]
+    with start(judgments=budget, learner=reckless(tmp_path, 0, lazy)) as study:
         play(study)
-        task, wanted = study.task, study.space.controller(np.array(bouncy)).gains
+        task, wanted = study.task, study.space.controller(np.array(lazy)).gains
         assert task.perform(wanted, closing=True).aborted
         assert not task.perform(wanted).aborted
         assert not task.perform(study.result["gains"], closing=True).aborted
