@@ -1,25 +1,26 @@
 """Pairs whose answer is known: the start, against the start made to sway and shake.
 
-The second has more error, effort, jerk and overshoot, and never settles. No such controller need
+The second has plainly more error, speed and effort, and never settles. No such controller need
 exist in the space, so both are simulated, and no robot performs either.
 
-Someone who wants overshoot or slowness may still like one way of spoiling a performance. So a judge
-who gets one variant wrong moves on to the next, and no taste can prefer the last: there the sway
-grows until the simulated robot breaches a limit. Nobody is called a liar until they pick that.
+Someone who wants overshoot or slowness may still like one way of spoiling a performance, and a liar
+of that taste would answer it rightly. So two unlike ways take turns. Whoever gets either wrong is
+from then on shown one that no taste can prefer: the sway grows until the simulated robot breaches
+a limit. Nobody is called a liar until they pick that.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hpl_ros.arrays import Matrix, rms
+from hpl_ros.arrays import Matrix, Vector, rms
 from hpl_ros.performance import Performance
 from hpl_ros.robot.simulate import simulate
 from hpl_ros.robot.task import Task
 from hpl_ros.seeds import stream
 
 # In cycles a manoeuvre. The sway adds error, and the shake adds effort and jerk.
-SWAY, SHAKE = (2.5, 4.0), (12.0, 20.0)
+SHAKE = (12.0, 20.0)
 REDRAWS = 3
 SHRINK, MOST_SHRINKS = 0.85, 14
 PLAINLY = 1.25
@@ -33,17 +34,29 @@ class Variant:
     """A way of spoiling the start.
 
     Attributes:
-        hasty: the worse side lunges at the target before it sways, against a lover of slowness.
-        shared: the share of the sway that the better side has too, to sate a lover of overshoot.
-        ruinous: the worse side's sway grows and grows.
+        cycles: the range of the sway's frequency, in cycles a manoeuvre.
+        onset: the share of the manoeuvre before the sway begins.
+        backwards: the robot keeps falling back towards where it began, and so never overshoots.
+        error: the least error that the sway adds, as a share of the robot's travel.
+        effort: the most effort that the shake adds, as a multiple of the start's.
+        ruinous: the sway grows and grows.
     """
 
-    hasty: bool = False
-    shared: float = 0.0
+    cycles: tuple[float, float] = (2.5, 4.0)
+    onset: float = 0.0
+    backwards: bool = False
+    error: float = 0.25
+    effort: float = 2.0
     ruinous: bool = False
 
 
-VARIANTS = (Variant(hasty=True), Variant(shared=0.4), Variant(ruinous=True))
+VARIANTS = (
+    # It arrives when the start does, so it has nothing to offer a lover of slowness.
+    Variant(onset=0.5),
+    # Nor has this for a lover of overshoot.
+    Variant(cycles=(4.0, 6.0), backwards=True, error=0.2, effort=4.0),
+    Variant(error=0.1, ruinous=True),
+)
 
 
 def check_pair(task: Task, seed: int, variant: int) -> tuple[Performance, Performance] | None:
@@ -64,40 +77,45 @@ def _attempt(
         noise = stream(0, "check noise")
         return simulate(task.body, shaken, task.physics, task.start_gains[None], noise)[0]
 
-    def wave(cycles: tuple[float, float], onset: float) -> Matrix:
-        """Drive each actuator in proportion to its stiffness, so that each joint moves alike."""
-        count = len(stiffness)
-        phase = 2 * np.pi * (rng.uniform(*cycles, count) * share + rng.random(count))
-        size = PROBE * np.linalg.norm(stiffness, axis=1) * np.clip(10 * (share - onset), 0, 1)
-        return np.asarray(size * np.sin(phase))
+    def wave(cycles: tuple[float, float], count: int) -> Matrix:
+        return np.sin(2 * np.pi * (rng.uniform(*cycles, count) * share + rng.random(count)))
 
-    sway, shake = wave(SWAY, 0.3 * variant.hasty), wave(SHAKE, 0)
+    def faded_in(effort: Matrix, onset: float) -> Matrix:
+        return np.asarray(PROBE * effort * np.clip(10 * (share - onset), 0, 1))
+
+    # Each actuator is driven in proportion to its stiffness, so that each joint moves alike.
+    evenly = np.linalg.norm(stiffness, axis=1)
+    back = (plan.reference[0] - plan.reference)[:, :joints] @ stiffness.T
+    if variant.backwards and back.any():
+        sway = faded_in(back * (1 + wave(variant.cycles, 1)), variant.onset)
+    else:
+        sway = faded_in(evenly * wave(variant.cycles, len(evenly)), variant.onset)
+    shake = faded_in(evenly * wave(SHAKE, len(evenly)), 0)
+
     usual, swayed, shaken = perform(0 * sway), perform(sway), perform(shake)
     if usual.aborted or swayed.aborted or shaken.aborted:
         return None
-    travel = np.linalg.norm(np.ptp(usual.state[:, :joints], axis=0))
-    error, effort = np.maximum(2 * _measures(usual, joints), [0.1 * travel, 0])
+    travel = float(np.linalg.norm(np.ptp(usual.state[:, :joints], axis=0)))
+    faults = _faults(usual, joints)
+    error = max(2 * faults[0], variant.error * travel)
     sway *= error / _size((swayed.state - usual.state)[:, :joints])
     shake *= min(
-        effort / _size(shaken.effort - usual.effort),
+        variant.effort * faults[1] / _size(shaken.effort - usual.effort),
         0.5 * error / _size((shaken.state - usual.state)[:, :joints]),
     )
     if variant.ruinous:
         return usual, perform(shake + sway * RUINOUS_GROWTH**share)
-    moved = np.ptp(plan.reference[:, :joints], axis=0) > 0
-    lunge = -float(variant.hasty) * (usual.error[:, :joints] * moved) @ stiffness.T
     for size in SHRINK ** np.arange(MOST_SHRINKS):
-        bad = perform(size * (lunge + sway + shake))
+        bad = perform(size * (sway + shake))
         if not bad.aborted:
-            good = perform(size * variant.shared * sway) if variant.shared else usual
-            plain = np.all(_measures(bad, joints) > PLAINLY * _measures(good, joints))
-            return (good, bad) if plain and not good.aborted else None
+            return (usual, bad) if np.all(_faults(bad, joints) > PLAINLY * faults) else None
     return None
 
 
-def _measures(run: Performance, joints: int) -> Matrix:
-    """Return the RMS of the position error, and of the effort about its mean."""
-    return np.array([_size(run.error[:, :joints]), _size(run.effort - run.effort.mean(axis=0))])
+def _faults(run: Performance, joints: int) -> Vector:
+    """Return the RMS of the position error, of the effort about its mean, and of the speed."""
+    effort, speed = run.effort - run.effort.mean(axis=0), np.diff(run.state[:, :joints], axis=0)
+    return np.array([_size(signal) for signal in (run.error[:, :joints], effort, speed)])
 
 
 def _size(signal: Matrix) -> float:

@@ -14,6 +14,8 @@ Stance = Literal["as given", "inverted", "set aside"]
 RECENT = 12
 # A check costs everyone who answers it, so one who is set aside may call for only one in this many.
 SHARED_CHECK_EVERY = 5
+# Variants 0 and 1 of a check take turns. One wrong answer leads to this one for good.
+LAST_RESORT = 2
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,7 @@ class Juror:
     Attributes:
         stance: how all of their answers are taken, past ones included.
         in_question: whether they are a person who seems a liar, and has yet to say if that is so.
-        variant, lead: the kind of check that they get, and by how many their right answers to it
-            outnumber their wrong ones.
+        variant: the kind of check that they get next.
         dodged: how many checks they met with neither A nor B.
         rest_until: the first pair that may be a check again after such a one.
     """
@@ -45,15 +46,18 @@ class Juror:
     in_question: bool = False
     answers: int = 0
     variant: int = 0
-    lead: int = 0
     dodged: int = 0
     rest_until: int = 0
 
-    def checked(self, right: bool) -> None:
-        self.trust.checked(right)
-        self.lead += 1 if right else -1
-        if self.lead < 0:
-            self.variant, self.lead = self.variant + 1, 0
+    def checked(self, pair: ShownPair, answer: Answer) -> None:
+        if answer in OPPOSITE:
+            self.trust.checked(answer == pair.first)
+        else:
+            self.trust.answered(0.5)
+            self.rest_until = pair.number + 2**self.dodged
+            self.dodged += 1
+        erred = self.variant == LAST_RESORT or answer == OPPOSITE[pair.first]
+        self.variant = LAST_RESORT if erred else 1 - self.variant
 
     def lesson(self, pair: ShownPair, answer: Answer, source: Judgment | None = None) -> Lesson:
         if self.stance == "inverted":
@@ -101,7 +105,7 @@ class Jury:
         number = self._history.number
         expected = {operator: self.jurors[operator] for operator in self._next_operators()}
         shared = any(juror.stance != "set aside" for juror in expected.values())
-        for operator, juror in expected.items():
+        for operator, juror in sorted(expected.items(), key=lambda item: -item[1].variant):
             excused = juror.in_question or operator in self._history.firm
             waits = shared and juror.stance == "set aside" and number % SHARED_CHECK_EVERY
             if juror.trust.wants_check and not (excused or waits) and number >= juror.rest_until:
@@ -126,15 +130,10 @@ class Jury:
         juror.answers += 1
         juror.simulated = judgment.simulated
         self._recent.append(judgment)
-        if answer not in OPPOSITE:
-            juror.trust.answered(0.5)
-            if pair.kind == "check":
-                juror.rest_until = pair.number + 2**juror.dodged
-                juror.dodged += 1
-        elif pair.kind == "check":
-            juror.checked(answer == pair.first)
+        if pair.kind == "check":
+            juror.checked(pair, answer)
         else:
-            juror.trust.answered(pair.expected if answer == "a" else 1 - pair.expected)
+            juror.trust.answered({"a": pair.expected, "b": 1 - pair.expected}.get(answer, 0.5))
         if pair.kind == "ordinary":
             self.lessons.append(juror.lesson(pair, answer, judgment))
         self._take_stance(judgment.operator, juror)

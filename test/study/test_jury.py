@@ -140,3 +140,14 @@ def test_a_consistent_judge_who_loves_swaying_is_never_corrected(start, play, tm
         assert status(study)["operators"]["oracle"]["verdict"] == "teacher"
         assert all(each.answer == each.source.answer for each in lessons(study))
         assert study.result["closing"] == "won"
+
+
+@pytest.mark.parametrize("liked", [0, 1])
+@pytest.mark.parametrize(("lies", "verdict"), [(False, "teacher"), (True, "liar")])
+def test_a_taste_for_one_kind_of_check_changes_no_verdict(start, liked, lies, verdict):
+    with start(judgments=12) as study:
+        for pair in pairs(study):
+            honest = opposite(pair.first) if pair.a.seed == liked else pair.first
+            study.judge(pair, opposite(honest) if lies else honest, "odd", simulated=True)
+            assert lies or study.jury.jurors["odd"].trust.verdict != "liar"
+        assert study.jury.jurors["odd"].trust.verdict == verdict
