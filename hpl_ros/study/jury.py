@@ -18,7 +18,7 @@ SHARED_CHECK_EVERY = 5
 LAST_RESORT = 2
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Lesson:
     """An answer as a learner is told it: about the sides as shown, and with its weight."""
 
