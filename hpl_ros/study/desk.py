@@ -68,7 +68,9 @@ class Desk:
 
     def progress(self) -> Progress:
         study = self.study
-        if study.pair and (outlook := study.opinion.outlook):
+        # The closing pair must not wait for the learner to take in the winner's performance.
+        wanted = study.pair and not (study.pair.kind == "closing" and self._outlook)
+        if wanted and (outlook := study.opinion.outlook):
             names = ("cares", "gained", "remaining", "enough")
             self._outlook = {name: getattr(outlook, name) for name in names}
         waiting: State = "paused" if self.paused else "judging" if study.pair else "preparing"

@@ -15,6 +15,7 @@ from hpl_ros.robot.spaces import Space
 from hpl_ros.seeds import stream
 from hpl_ros.study.archive import controller_data
 from hpl_ros.study.checks import check_pair
+from hpl_ros.study.closing import Closing
 from hpl_ros.study.history import Kind
 from hpl_ros.study.journal import Journal
 from hpl_ros.study.jury import Juror
@@ -22,14 +23,13 @@ from hpl_ros.study.ledger import Ledger
 from hpl_ros.study.live import within_reach
 from hpl_ros.study.outcome import conclusion
 from hpl_ros.study.settings import Settings
-from hpl_ros.study.trial import Trial, digest, simulate_trial
+from hpl_ros.study.trial import Trial, digest
 from hpl_ros.study.tutor import Opinion, Tutor
 
 log = logging.getLogger(__name__)
 
 # After this many aborts in a row the judge is shown the pair anyway, or the start is kept.
 MOST_ABORTS = 4
-SHARES_OF_THE_BEST = (1, 0.9, 0.8, 0.7, 0.6, 0.45, 0.3)
 # A shorter study spends every judgment on learning.
 SHORTEST_CHECKED_STUDY = 6
 
@@ -48,6 +48,7 @@ class Study(Ledger):
         super().__init__(journal, settings, space)
         self._tutor = Tutor(self.jury, self._new_learner, self.recall, self._watches)
         self._check_pair = lru_cache(4)(partial(check_pair, self.task, settings.seed))
+        self._closing = Closing(space)
 
     @property
     def opinion(self) -> Opinion:
@@ -131,20 +132,12 @@ class Study(Ledger):
         return None
 
     def _nominee(self, best: Vector) -> Vector:
-        """Return the best, drawn back towards the start until it can also do the closing manoeuvre.
-
-        A learner sees only the first manoeuvre, and may fit it with gains that fail on any other.
-        """
-        aborts, task = self._aborts(), self.task
-        if aborts >= MOST_ABORTS:
+        """Return the best, drawn back towards the start until it can do the closing manoeuvre."""
+        aborts = self._aborts()
+        share = self._closing.share(best, aborts) if aborts < MOST_ABORTS else 0
+        if share == 0:
             return self.space.start
-        if not task.spec.closing_manoeuvre or task.perform(task.start_gains, closing=True).aborted:
-            return best
-        for share in SHARES_OF_THE_BEST[aborts:]:
-            trial = Trial(self.space.controller(share * best), seed=0, closing=True)
-            if not simulate_trial(task, trial).aborted:
-                return best if share == 1 else self._reached(share * best)
-        return self.space.start
+        return best if share == 1 else self._reached(share * best)
 
     def _reserve(self) -> int:
         """Return the most judgments left at which another pair would crowd out the closing one.
@@ -216,7 +209,8 @@ class Study(Ledger):
         winner = self.history.winner
         described = self._described(winner.x if winner else self.space.start)
         gave_up = self._aborts() >= MOST_ABORTS
-        self.write("result", **described, **conclusion(self.history, self.jury, gave_up))
+        overfit = not self.jury.heeds_nobody and self._closing.rules_out(self.opinion.best)
+        self.write("result", **described, **conclusion(self.history, self.jury, gave_up, overfit))
 
     def _sides(
         self, first: Vector, second: Vector, number: int, aborts: int, closing: bool = False

@@ -12,9 +12,13 @@ CLOSING_WORDS = {
     "undecided": "The winner did not beat the start in the blind closing check, which was even.",
     "not run": "The winner has not been compared with the start in a closing check.",
 }
+OVERFIT = (
+    "The gains that the answers favour most would breach a limit on the closing manoeuvre, so they "
+    "were drawn back. To get further, make the first manoeuvre as demanding as that one."
+)
 
 
-def conclusion(history: History, jury: Jury, gave_up: bool) -> dict[str, Any]:
+def conclusion(history: History, jury: Jury, gave_up: bool, overfit: bool) -> dict[str, Any]:
     """Return why the study stopped, how the closing check went, and what that means."""
     reason = "An operator finished the study." if history.finishing else "The budget is spent."
     closing = _closing_check(history, jury)
@@ -24,8 +28,12 @@ def conclusion(history: History, jury: Jury, gave_up: bool) -> dict[str, Any]:
         verdict = "The starting gains are kept."
     elif gave_up:
         verdict = "The starting gains are kept, since each controller put forward was aborted."
+    elif overfit:
+        verdict = "The starting gains are kept."
     else:
         verdict = "The starting gains are kept, since the answers favoured nothing else."
+    if overfit:
+        verdict += f" {OVERFIT}"
     ignored = (name for name, juror in jury.jurors.items() if juror.stance == "set aside")
     notices = [stance_notice(name, jury.jurors[name]) for name in ignored]
     return {"reason": reason, "closing": closing, "verdict": " ".join([verdict, *notices])}

@@ -191,3 +191,4 @@ def test_a_winner_is_drawn_back_until_it_can_do_the_closing_manoeuvre(
         assert not task.perform(wanted).aborted
         assert not task.perform(study.result["gains"], closing=True).aborted
         assert any(study.result["x"])
+        assert "drawn back" in study.result["verdict"]
