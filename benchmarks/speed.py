@@ -228,6 +228,7 @@ def memory():
     words = ["pendulum", "learner:=gaussian", "judgments:=2000", "study:=long", *OVER_ROS]
     names = ("proposer", "performer", "oracle")
     table("judgments", *(f"{name}, MB" for name in names), "the study's folder, MB")
+    readings = []
     with psutil.Popen([*HPL, "launch", *words], stdout=subprocess.DEVNULL) as starter:
         try:
             for wanted in (100, 250, 500, 1000):
@@ -236,9 +237,12 @@ def memory():
                     time.sleep(1)
                 nodes = {node.cmdline()[3]: node.memory_info().rss for node in starter.children()}
                 disk = sum(file.stat().st_size for file in Path("long").iterdir())
-                row(count, *(f"{size / 1e6:.1f}" for size in [*map(nodes.get, names), disk]))
+                readings.append([count, *map(nodes.get, names), disk])
+                row(count, *(f"{size / 1e6:.2f}" for size in readings[-1][1:]))
         finally:
             starter.terminate()
+    judgments, *grown = np.subtract(readings[-1], readings[0])
+    row("growth a judgment, kB", *(f"{size / judgments / 1e3:.2f}" for size in grown))
 
 
 PARTS = {part.__name__: part for part in (start, learners, studies, files, large, memory)}

@@ -5,3 +5,5 @@ from typing import Literal
 LEARNERS = ("auto", "gaussian", "taste", "sweep", "bisection")
 TASTES = ("quadratic", "brisk", "gentle", "elegant")
 SpaceName = Literal["qr", "k", "pd", "motion"]
+LIVE_ROBOTS = ("rehearsal", "hardware")
+ROBOTS = ("sim", *LIVE_ROBOTS)

@@ -7,6 +7,7 @@ from base64 import b64encode
 from collections import Counter
 from dataclasses import dataclass, field
 
+from hpl_ros.names import LIVE_ROBOTS
 from hpl_ros.study.archive import Archive
 from hpl_ros.study.history import OPPOSITE
 from hpl_ros.study.jury import Juror
@@ -52,7 +53,7 @@ def command_line(archive: Archive) -> str:
     settings = archive.history.settings
     usual = {field.alias: field.default for field in Settings.__fields__.values()}
     by_oracle = settings["judge"] == "oracle"
-    alone = by_oracle and settings["robot"] not in ("rehearsal", "hardware")
+    alone = by_oracle and settings["robot"] not in LIVE_ROBOTS
     usual["judge"] = "oracle" if alone else "panel"
     keys = [
         key for key in usual if key not in _NEVER and settings.get(key) not in (usual[key], None)

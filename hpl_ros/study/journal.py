@@ -22,6 +22,8 @@ FILE_NAME = "study.sqlite"
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"HPL1", "big")
 CACHE_BYTES = 256_000_000
+# The system caches the file too, so SQLite's own cache need hold only the pages being written.
+PAGE_CACHE_KIB = 256
 
 _TABLES = f"""
 PRAGMA page_size = 8192;
@@ -98,20 +100,24 @@ class Journal:
         with self._explained():
             self._db.commit()
 
-    def append(self, event: Event) -> None:
+    def append(self, event: Event) -> int:
+        """Add an event, and return its number in the journal, counted from 1."""
         data, vectors = json.dumps(event.data), event.vectors.astype("<f8").tobytes()
         row = float(event.time), event.kind, data, vectors
         self._run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)", *row, _checksum(*row))
+        return int(self._run("SELECT last_insert_rowid()")[0][0])
 
     def events(self) -> Iterator[Event]:
         if self._blank:
             return
         with self._explained():
             rows = self._db.execute("SELECT * FROM events ORDER BY id")
-            for expected, (number, when, kind, data, vectors, checksum) in enumerate(rows, 1):
-                if number != expected or checksum != _checksum(when, kind, data, vectors):
-                    raise self.damaged(f"entry {expected} of its journal is missing or altered")
-                yield Event(kind, json.loads(data), np.frombuffer(vectors, "<f8"), when)
+            yield from (self._decoded(number, row) for number, row in enumerate(rows, 1))
+
+    def event(self, number: int) -> Event:
+        with self._explained():
+            row = self._db.execute("SELECT * FROM events WHERE id = ?", [number]).fetchone()
+            return self._decoded(number, row)
 
     def store(self, key: str, performance: Performance, kept: bool) -> None:
         """Add a performance. Unless `kept`, it may later be dropped to make room."""
@@ -152,6 +158,12 @@ class Journal:
             "Restore it from a copy, or start a study in another folder."
         )
 
+    def _decoded(self, expected: int, row: tuple[Any, ...]) -> Event:
+        number, when, kind, data, vectors, checksum = row
+        if number != expected or checksum != _checksum(when, kind, data, vectors):
+            raise self.damaged(f"entry {expected} of its journal is missing or altered")
+        return Event(kind, json.loads(data), np.frombuffer(vectors, "<f8"), when)
+
     def _take_lock(self) -> None:
         self._lock = os.open(self.folder, os.O_RDONLY)
         try:
@@ -166,6 +178,7 @@ class Journal:
     def _check_format(self, write: bool) -> None:
         self._run("PRAGMA trusted_schema = OFF")
         self._run("PRAGMA synchronous = EXTRA")
+        self._run(f"PRAGMA cache_size = -{PAGE_CACHE_KIB}")
         ((application,),) = self._run("PRAGMA application_id")
         ((version,),) = self._run("PRAGMA user_version")
         self._blank = not self._run("SELECT 1 FROM sqlite_master LIMIT 1")

@@ -100,8 +100,7 @@ class Ledger(Archive):
 
     def write(self, kind: str, vectors: Vector | None = None, /, **data: Any) -> None:
         event = Event(kind, data, np.empty(0) if vectors is None else vectors)
-        self.journal.append(event)
-        self.history.apply(event)
+        self.history.apply(self.journal.append(event), event)
         self.jury.catch_up()
         for name, juror in self.jury.jurors.items():
             if juror.stance != self._stances.get(name, "as given"):

@@ -7,11 +7,10 @@ from typing import Any, Literal
 
 from hpl_ros.errors import InvalidInput, choices
 from hpl_ros.judges.failings import Failings
-from hpl_ros.names import LEARNERS, TASTES, SpaceName
+from hpl_ros.names import LEARNERS, LIVE_ROBOTS, ROBOTS, TASTES, SpaceName
 from hpl_ros.plugins import is_plugin, locate_plugin
 from hpl_ros.schema import Field, validator
 
-ROBOTS = ("sim", "rehearsal", "hardware")
 MOST_JUDGMENTS = 1_000_000
 LONGEST_NAME = 64
 
@@ -77,7 +76,7 @@ class Settings(Failings):
     @property
     def live(self) -> bool:
         """Whether performances happen in real time, on a robot in another process."""
-        return self.robot in ("rehearsal", "hardware")
+        return self.robot in LIVE_ROBOTS
 
 
 def descriptions() -> dict[str, str]:

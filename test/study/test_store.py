@@ -1,9 +1,14 @@
+import gc
+import json
 import random
+import re
 import resource
 import shutil
 import sqlite3
+import struct
 import subprocess
 import sys
+import tracemalloc
 from contextlib import closing
 from pathlib import Path
 
@@ -137,22 +142,30 @@ def test_flipped_bits_are_either_harmless_or_called_damage(stored):
         with Archive.read(stored.parent) as archive:
             given = archive.history.judgments
             runs = [run.table().tobytes() for run in archive.performances(given[0].pair)]
-            return status(archive), [each.time for each in given], runs
+            vectors = [each.pair.a.x.tobytes() + each.pair.b.x.tobytes() for each in given]
+            return status(archive), [each.time for each in given], [*filter(None, vectors)], runs
+
+    def flipped(places):
+        spoilt, bit = bytearray(whole), 1 << rng.randrange(8)
+        for place in places:
+            spoilt[place] ^= bit
+        stored.write_bytes(spoilt)
+        try:
+            return contents()
+        except StudyError:
+            return "refused"
 
     whole, expected, rng = stored.read_bytes(), contents(), random.Random(0)
     # The first pages hold the tables' layout and their rows. The rest are samples.
     used = [place for place, byte in enumerate(whole[:60_000]) if byte]
-    refusals = 0
     for place in [*range(100), *rng.sample(used, 300)]:
-        spoilt = bytearray(whole)
-        spoilt[place] ^= 1 << rng.randrange(8)
-        stored.write_bytes(spoilt)
-        try:
-            assert contents() == expected, place
-        except StudyError:
-            refusals += 1
-    # Some builds of SQLite leave stale bytes in their pages, where a flip is harmless.
-    assert refusals > 40
+        assert flipped([place]) in (expected, "refused"), place
+
+    # These bytes are known to matter. SQLite may leave stale copies of them, which are flipped too.
+    _, times, vectors, _ = expected
+    for value in (*(struct.pack(">d", time) for time in times), vectors[0][:8], b'"operator"'):
+        copies = [found.end() - 2 for found in re.finditer(re.escape(value), whole)]
+        assert flipped(copies) == "refused", value
 
 
 def test_a_failed_start_leaves_no_folder_but_never_removes_a_study(stored, start, play, tmp_path):
@@ -176,3 +189,21 @@ def test_a_failed_start_leaves_no_folder_but_never_removes_a_study(stored, start
 
 def test_a_warm_start_of_a_study_that_has_begun_is_not_silently_ignored(stored, start):
     refused(start, stored, "without from:=", **{"from": str(stored.parent)})
+
+
+def test_an_open_study_holds_less_in_memory_than_its_journal_takes(start, play, tmp_path):
+    def held_and_stored():
+        tracemalloc.start()
+        with Archive.read(tmp_path / "study") as archive:
+            gc.collect()
+            held, _ = tracemalloc.get_traced_memory()
+            tracemalloc.stop()
+            events = archive.journal.events()
+            return held, sum(len(json.dumps(each.data)) + each.vectors.nbytes for each in events)
+
+    with start(judgments=200) as study:
+        play(study, 10)
+        held, stored = held_and_stored()
+        play(study, 90)
+        more_held, more_stored = held_and_stored()
+    assert 0 < more_held - held < more_stored - stored
