@@ -1,14 +1,15 @@
-"""Names for the arrays in signatures, and the size of a signal."""
+"""Names for the arrays in signatures, and two helpers that every layer uses."""
 
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array: TypeAlias = NDArray[np.float64]
 Vector: TypeAlias = Array
 Matrix: TypeAlias = Array
 Mask: TypeAlias = NDArray[np.bool_]
+Indices: TypeAlias = NDArray[np.intp]
 
 
 def rms(signal: Array) -> float:
@@ -16,4 +17,6 @@ def rms(signal: Array) -> float:
     return float(np.sqrt(np.sum(signal**2) / max(len(signal), 1)))
 
 
-Indices: TypeAlias = NDArray[np.intp]
+def single(values: ArrayLike) -> Array:
+    """Return single precision, which is about twice as fast, and enough for a prediction."""
+    return cast(Array, np.array(values, np.float32))

@@ -5,6 +5,7 @@ import os
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -113,7 +114,8 @@ class World:
         rows = pybullet.calculateMassMatrix(
             self._body, position[self._to_tree].tolist(), physicsClientId=self._client
         )
-        return np.array(rows)[self._square]
+        # Quicker than np.array on nested tuples, and a damped robot needs this at every step.
+        return np.fromiter(chain(*rows), float).reshape(len(rows), -1)[self._square]
 
     def inverse_dynamics(self, position: Vector, velocity: Vector, acceleration: Vector) -> Vector:
         motion = (vector[self._to_tree].tolist() for vector in (position, velocity, acceleration))

@@ -95,10 +95,9 @@ def _search(name: str, rig: dict[str, Any], urdf: str) -> Draft | None:
         for size, (bandwidth, gains) in product(SIZES, starts):
             data = rig | _manoeuvre(body, pose, size) | {"gains": gains}
             task = Task(name, _spec(data | {"drive": rig["drive"] | {"delay": delay}}), urdf)
-            if task.screen(task.start_gains[None])[0]:
-                run = task.perform(task.start_gains)
-                if _comfortable(task, run):
-                    return Draft(data, bandwidth, delay, task, run)
+            run = task.perform(task.start_gains)
+            if _comfortable(task, run) and task.screen(task.start_gains[None])[0]:
+                return Draft(data, bandwidth, delay, task, run)
     return None
 
 

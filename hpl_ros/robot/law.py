@@ -1,9 +1,16 @@
 """The control law, u = u_ff - K (x - x_ref), for simulation, preview and hardware alike."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
-from hpl_ros.arrays import Array, Matrix
+from hpl_ros.arrays import Array, Matrix, single
 from hpl_ros.robot.body import Body
+
+# A stack of gains with more entries than this in each is slow to fetch from memory, so it is held
+# in single precision. Stacks are only ever previewed: a K that is performed comes alone.
+MANY_GAINS = 500
 
 
 class VelocityFilter:
@@ -31,8 +38,7 @@ class ControlLaw:
     """The law for a stack of gains, (robots, actuators, states), saturated at the limits."""
 
     def __init__(self, body: Body, gains: Array) -> None:
-        self._gains = np.ascontiguousarray(gains.transpose(1, 2, 0))
-        self._single = gains[0] if len(gains) == 1 else None
+        self._feedback = _multiplier(gains)
         self._high = np.repeat(body.limits.effort[:, None], len(gains), axis=1)
         self._low = -self._high
         self._angles = np.flatnonzero(body.wraps)
@@ -42,12 +48,17 @@ class ControlLaw:
         error = state - reference
         if self._angles.size:
             error[self._angles] = wrapped(error[self._angles])
-        if self._single is not None:
-            feedback = self._single @ error
-        else:
-            feedback = np.einsum("mnr,nr->mr", self._gains, error)
-        command: Matrix = np.minimum(np.maximum(feedforward - feedback, self._low), self._high)
-        return command
+        return np.minimum(np.maximum(feedforward - self._feedback(error), self._low), self._high)
+
+
+def _multiplier(gains: Array) -> Callable[[Matrix], Matrix]:
+    """Return the quickest way to multiply each K of a stack by its own column."""
+    if len(gains) == 1:
+        return partial(np.matmul, gains[0])
+    if gains[0].size <= MANY_GAINS:
+        return partial(np.einsum, "mnr,nr->mr", np.ascontiguousarray(gains.transpose(1, 2, 0)))
+    stack = single(gains)
+    return lambda columns: (stack @ single(columns.T.copy())[:, :, None])[:, :, 0].T
 
 
 def nearest_turn(body: Body, state: Matrix, reference: Matrix) -> Matrix:

@@ -11,6 +11,9 @@ from hpl_ros.robot.screen import Loop
 from hpl_ros.robot.task import Task
 
 FREQUENCIES = 240
+LIGHTLY_DAMPED = 0.2
+# A spline through this many frequencies on each side of a crossing places it well enough.
+NEIGHBOURS = 4
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,9 @@ def margins(task: Task, gains: ArrayLike) -> Margins:
     if np.abs(roots).max() >= 1 - 1e-9:
         return Margins(False, False, poles, [])
     # A lightly damped mode can cross and cross back between two points of a plain grid.
-    modes = np.abs(np.angle(np.append(roots[0], np.linalg.eigvals(loops[0].f))))
+    both = np.append(roots[0], np.linalg.eigvals(loops[0].f))
+    modes = np.angle(both)
+    modes = modes[np.abs(both) > np.exp(-LIGHTLY_DAMPED * modes)]
     slowest = 0.01 * np.abs(rates).min(initial=1 / dt) * dt
     grid = np.append(np.geomspace(slowest, np.pi, FREQUENCIES), modes[modes > slowest])
     angles = np.append(np.unique(grid[grid < 3.14].round(7)), np.pi)
@@ -101,13 +106,25 @@ def _loop_gains(loop: Loop, k: Matrix, angles: Vector) -> NDArray[np.complex128]
     return np.asarray(1 / np.where(np.abs(own) > 1e-12, own, 1e-12) - 1)
 
 
+def _about_crossings(curve: NDArray[np.complex128]) -> list[slice]:
+    """Return the stretches in which L crosses the unit circle, or the negative real axis."""
+    from scipy.ndimage import binary_dilation, find_objects, label
+
+    circle, axis = (np.diff(side, append=side[-1]) for side in (abs(curve) > 1, curve.imag > 0))
+    near = binary_dilation(circle | axis & (curve.real <= 0), iterations=NEIGHBOURS)
+    return [stretch for (stretch,) in find_objects(label(near)[0])]
+
+
 def _read(gain: NDArray[np.complex128], frequencies: Vector) -> tuple[float, float, float, float]:
     """Return the least and most gain, the phase margin and the delay margin."""
     import control
 
-    factors, phases, _, _, crossings, _ = control.stability_margins(
-        control.FrequencyResponseData(gain[1:], frequencies, smooth=True), returnall=True
-    )
+    # python-control is slow for each frequency, so it is given only those about each crossing.
+    curve, found = gain[1:], [np.empty((0,))] * 5
+    for near in _about_crossings(curve):
+        data = control.FrequencyResponseData(curve[near], frequencies[near], smooth=True)
+        found = list(map(np.append, found, control.stability_margins(data, returnall=True)))
+    factors, phases, _, _, crossings = found
     # L is real at both ends, where a search for a change of sign cannot see it cross.
     ends = gain[[0, -1]].real
     factors = np.append(factors, -1 / ends[ends < 0])

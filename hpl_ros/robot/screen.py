@@ -5,7 +5,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from hpl_ros.arrays import Array, Mask, Matrix
+from hpl_ros.arrays import Array, Mask, Matrix, single
 from hpl_ros.errors import InvalidInput
 from hpl_ros.robot.body import Body
 from hpl_ros.robot.model import LinearModel
@@ -18,7 +18,7 @@ LARGEST_LOOP = 2000
 # Past this sum of the cubes of its loops' sizes, the screen takes over about 5 ms a candidate.
 COSTLY = 2e7
 SIEVE_STEPS, SIEVE_GROWTH = 256, 2.0
-REMEMBERED = 2000
+REMEMBERED = 500
 
 
 class Loop:
@@ -110,11 +110,12 @@ class Screen:
         """
         loop, sizes = self._lightest, []
         kick = stream(0, "sieve").standard_normal(len(loop.h)) @ loop.h
-        state = np.tile(kick, (len(gains), 1))
+        state = single(np.tile(kick, (len(gains), 1)))
         with np.errstate(over="ignore", invalid="ignore"):
+            f, g, h, gains = map(single, (loop.f.T, loop.g.T, loop.h.T, gains))
             for _ in range(SIEVE_STEPS):
-                seen = state @ loop.h.T
-                state = state @ loop.f.T - (gains @ seen[:, :, None])[:, :, 0] @ loop.g.T
+                seen = state @ h
+                state = state @ f - (gains @ seen[:, :, None])[:, :, 0] @ g
                 sizes.append(np.linalg.norm(seen, axis=1))
             _, earlier, _, later = np.reshape(sizes, (4, -1, len(gains))).max(axis=1)
             return np.asarray(later < SIEVE_GROWTH * earlier)

@@ -6,12 +6,10 @@ Every measure is an amplitude or a time, and is never negative. Signals are arra
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import cast
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from hpl_ros.arrays import Array, Indices, Matrix, Vector
+from hpl_ros.arrays import Array, Indices, Matrix, Vector, single
 from hpl_ros.learners.taste import topics
 from hpl_ros.learners.taste.topics import Topic
 from hpl_ros.performance import Performance
@@ -151,11 +149,6 @@ class Dictionary:
 
     def _peaks(self, signal: Array) -> Variants:
         return self._norms(np.abs(signal).max(axis=2), np.inf)
-
-
-def single(values: ArrayLike) -> Array:
-    """Return single precision, which is enough here and about twice as fast."""
-    return cast(Array, np.array(values, np.float32))
 
 
 def _steps(position: Array, reference: Array, time: Vector) -> Iterator[Entry]:

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hpl_ros.arrays import Matrix, Vector
+from hpl_ros.arrays import Matrix, Vector, single
 from hpl_ros.learners.taste.answers import Comparisons
 from hpl_ros.learners.taste.families import Family, between
-from hpl_ros.learners.taste.measures import single
 
 # The judge's blur in log cost, and how much more there is for each unit that a pair is apart.
 # The second allows for what a family leaves out, which matters more between unlike candidates.
