@@ -3,6 +3,7 @@
 import json
 import logging
 import sys
+from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
@@ -24,17 +25,22 @@ def main() -> None:
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
+    from hpl_ros.nodes.transport import without_shared_memory
     from hpl_ros.study.settings import Settings
 
-    name, settings, *ros_arguments = sys.argv[1:]
+    name, given, *ros_arguments = sys.argv[1:]
     try:
         # rclpy's own handler would shut the context down before a node could say its last word.
         rclpy.init(args=ros_arguments, signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         _fail(f"ROS cannot start the {name} node: {error}. Check ROS_LOG_DIR and ROS_DOMAIN_ID.")
     try:
+        settings = Settings.parse(json.loads(given), "settings")
         module = import_module(f"hpl_ros.nodes.{name}")
-        module.run(Settings.parse(json.loads(settings), "settings"), stop)
+        # The camera's node sends nothing, and its pictures are large.
+        urgent = settings.live and name != "hardware.camera"
+        with without_shared_memory() if urgent else nullcontext():
+            module.run(settings, stop)
     except HplError as error:
         _fail(str(error))
     finally:

@@ -13,6 +13,7 @@ from hpl_ros.nodes.graph import process
 from hpl_ros.nodes.hardware.controller import RobotController, call, wait_until
 from hpl_ros.nodes.hardware.wiring import ARM, LIVE, Wiring
 from hpl_ros.nodes.port import Port
+from hpl_ros.nodes.transport import without_shared_memory
 from hpl_ros.robot.live.preflight import Finding, assess
 from hpl_ros.robot.live.rig import Rig
 from hpl_ros.study.records import Live
@@ -50,7 +51,7 @@ def _joined(name: str, settings: Settings) -> Iterator[Port]:
     os.environ.update(process(name, settings).environment)
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     try:
-        with Port(name, settings.namespace) as port:
+        with without_shared_memory(), Port(name, settings.namespace) as port:
             yield port
     finally:
         rclpy.shutdown()

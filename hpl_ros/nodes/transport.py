@@ -1,0 +1,81 @@
+"""Keeping a process out of Fast DDS's shared memory, where another's death can hold it up.
+
+To send there, a writer takes a lock that lies in the reader's port. If the reader is killed or
+stopped while it has that lock, `publish` waits for a whole second (the timeout in Fast DDS's
+boostconfig.hpp), and the interpreter with it. A UDP socket has no such lock.
+
+No setting turns the transport off: on localhost rmw_fastrtps adds it by hand, whatever
+FASTDDS_BUILTIN_TRANSPORTS or a profile says. But a participant that cannot size its segment goes
+on with its other transports, and all else that the user has configured stays as it is.
+"""
+
+import ctypes
+import os
+import re
+import resource
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import rclpy
+
+from hpl_ros.errors import HplError
+
+SEGMENTS = Path("/dev/shm")
+# eprosima::fastdds::dds::Log::Flush(), since a thread of its own writes the log.
+FLUSH_LOG = "_ZN8eprosima7fastdds3dds3Log5FlushEv"
+EXPECTED = re.compile(r"RTPS_TRANSPORT_SHM|Unable to Register SHM")
+
+
+@contextmanager
+def without_shared_memory() -> Iterator[None]:
+    """Enter this before making any node or thread. The nodes made within share its participant."""
+    rmw = rclpy.utilities.get_rmw_implementation_identifier()
+    if not rmw.startswith("rmw_fastrtps"):
+        yield
+        return
+    try:
+        with _failure_hidden(rmw), _no_file_may_grow():
+            first = rclpy.create_node(
+                f"_hpl_{os.getpid()}", use_global_arguments=False, start_parameter_services=False
+            )
+    except RuntimeError as error:
+        raise HplError(
+            f"ROS cannot start without shared memory, which a live study does not use: {error}. "
+            "Give Fast DDS a UDP or TCP transport too."
+        ) from None
+    try:
+        yield
+    finally:
+        first.destroy_node()
+
+
+@contextmanager
+def _no_file_may_grow() -> Iterator[None]:
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, usual[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+
+
+@contextmanager
+def _failure_hidden(rmw: str) -> Iterator[None]:
+    """Pass on all that Fast DDS logs but its complaints about the segment, and remove that."""
+    (reading, writing), terminal = os.pipe2(os.O_NONBLOCK), os.dup(2)
+    os.dup2(writing, 2)
+    os.close(writing)
+    try:
+        yield
+    finally:
+        ctypes.CDLL(f"lib{rmw}.so")[FLUSH_LOG]()
+        os.dup2(terminal, 2)
+        os.close(terminal)
+        with os.fdopen(reading, errors="replace") as log:
+            said = log.read()
+        sys.stderr.writelines(line for line in said.splitlines(True) if not EXPECTED.search(line))
+        for name in re.findall(r"Failed to create segment (\w+)", said):
+            for empty in SEGMENTS.glob(f"fast*_{name}"):
+                empty.unlink()
