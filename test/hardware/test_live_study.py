@@ -109,6 +109,25 @@ def test_a_rehearsal_warm_starts_hardware_but_vouches_for_no_gains(start, tmp_pa
         assert stiffest(perform(study)) <= 1.5
 
 
+@pytest.mark.parametrize("earlier", ["sim", "rehearsal"])
+def test_a_warm_start_keeps_each_k_though_the_pushes_are_left_out(tmp_path, earlier):
+    def open_(folder, pushes, **settings):
+        pushed = {"pushes": [{"at": 0.1, "over": 0.1, "effort": {"lift": 5}}]}
+        real = {"controller": "/real", "backstop": "The drives time out.", "pushes": pushes}
+        task = write_task(tmp_path, manoeuvre=pushed, hardware=real)
+        given = {"task": str(task), "study": str(tmp_path / folder), "space": "k"}
+        return open_study(*resolve(given | {"learner": "gaussian"} | settings))
+
+    with open_("earlier", True, robot=earlier) as study:
+        perform(study)
+        judged = [side.controller["gains"] for side in (study.pair.a, study.pair.b)]
+        study.judge(study.pair, "a", "ada", simulated=False)
+        study.save()
+    with open_("later", False, robot="hardware", **{"from": str(tmp_path / "earlier")}) as study:
+        (answer,) = study.history.timeline
+        assert study.space.gains(np.array([answer.a, answer.b])) == pytest.approx(np.array(judged))
+
+
 @pytest.mark.parametrize(("action", "further"), [("repeat", True), ("spoilt", False)])
 def test_a_pair_is_performed_again_at_no_cost_and_only_once(start, action, further):
     with start() as study:
