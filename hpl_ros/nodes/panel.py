@@ -6,12 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from threading import Event
 from typing import Any, TypeVar
+from uuid import uuid4
 
 from std_srvs.srv import Trigger
 
 from hpl_ros.errors import HplError
 from hpl_ros.nodes import topics
-from hpl_ros.nodes.hardware.wiring import ARM, LIVE, STOP
+from hpl_ros.nodes.hardware.wiring import ARM, LIVE, PANEL_BEAT, STOP
 from hpl_ros.nodes.judge_link import Displays, Outbox
 from hpl_ros.nodes.port import Port
 from hpl_ros.nodes.stop import Stop
@@ -27,6 +28,7 @@ T = TypeVar("T")
 
 # How many seconds the study has to confirm the last answers. A signal usually ends it too.
 FLUSH_ON_CLOSE, FLUSH_ON_SIGNAL = 8.0, 1.0
+BEAT_EVERY = 0.1
 
 
 class Panel:
@@ -39,12 +41,15 @@ class Panel:
         self.window = window = Window(session, settings.namespace)
         self._clients = {name: port.node.create_client(Trigger, name) for name in (ARM, STOP)}
         self.robot = LiveBar(window, self._call, self._outbox.send)
+        self._send_beat, self._name, self._live = port.sender(PANEL_BEAT), uuid4().hex, False
         self._closed, self._thread = Event(), ThreadPoolExecutor(1)
 
         # Meshes take a while to simplify, so the scene is made in ROS's thread.
         port.listen(topics.TASK, lambda task: self.posted(window.set_scene)(Scene(task.task)))
         port.listen(topics.PROGRESS, self.posted(self._on_progress))
         port.listen(LIVE, self.posted(self._on_live))
+        # By way of the window's thread, since that is the one that takes the stop key.
+        port.every(BEAT_EVERY, lambda: self._live and window.post(self._beat))
         port.listen(topics.JOY, self.posted(lambda pad: window.controls.on_joy(*pad)))
         Displays(port, topics.PAIR, topics.PAIR_SAMPLES, self.posted(session.on_pair))
         Displays(port, topics.REVIEW, topics.REVIEW_SAMPLES, self.posted(session.on_review))
@@ -87,8 +92,12 @@ class Panel:
 
         self._clients[service].call_async(Trigger.Request()).add_done_callback(self.posted(tell))
 
+    def _beat(self) -> None:
+        self._send_beat(self._name)
+
     def _on_live(self, live: Live) -> None:
         if self._study in (None, live.study):
+            self._live = True
             self.robot.on_live(live)
 
     def _on_progress(self, progress: Progress) -> None:

@@ -20,6 +20,11 @@ class Stop:
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, self._take_note)
 
+    def on_every_key(self) -> None:
+        """End on Ctrl-Z and Ctrl-\\ too, which under `ros2 launch` reach all nodes at once."""
+        for number in (signal.SIGTSTP, signal.SIGQUIT):
+            signal.signal(number, self._take_note)
+
     def __bool__(self) -> bool:
         return bool(self.signal) or os.getppid() != self._parent
 

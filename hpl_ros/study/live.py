@@ -27,13 +27,13 @@ def load_task(settings: Settings) -> Task:
 
 
 def robot_record(folder: str | None) -> tuple[list[Controller], list[float]]:
-    """Return the controllers that have worked on a study's robot, and the gains it began with."""
+    """Return the controllers that have worked on a study's robot, and its own latest gains."""
     if folder is None:
         return [], []
     with Archive.read(folder) as archive:
         events = archive.history.robot
     worked = [stored_controller(event["worked"]) for event in events if "worked" in event]
-    return worked, next((event["original"] for event in events if event.get("original")), [])
+    return worked, next((each["original"] for each in events[::-1] if each.get("original")), [])
 
 
 def within_reach(archive: Archive, x: Vector, aborts: int) -> Vector:

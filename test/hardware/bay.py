@@ -9,7 +9,6 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
-from math import inf
 from threading import Event, Thread
 
 import numpy as np
@@ -27,7 +26,7 @@ from hpl_ros.study.live import load_rig
 from hpl_ros.study.opening import resolve
 from hpl_ros.study.records import Command, JudgmentRecord
 
-PATIENCE, DEAF_AFTER = 120, 40
+PATIENCE = 120
 # `hpl launch`, with whichever nodes it is given.
 STARTER = """
 import sys
@@ -89,7 +88,7 @@ class Bay:
         self.log, self._children = folder / "log.txt", []
         self.live = self.progress = self.pair = None
         self.requests, self.performances = [], []
-        self._launched, self.restarts = inf, 0
+        self.home = folder / "ros"
         self.robot = WatchedRobot(self.rig, namespace, 0)
         self.port = port = Port("bay", namespace)
         port.listen(LIVE, lambda live: setattr(self, "live", live))
@@ -122,22 +121,10 @@ class Bay:
 
     def launch(self, *more):
         """Start the study's nodes under a starter, which ends them all when one ends."""
-        self._more, self._launched = more, time.monotonic()
         self.starter = self._spawn(
             [sys.executable, "-c", STARTER, self.settings.json(), *CORE, *more]
         )
-        self.until(lambda: self._restart_if_deaf() or (self.live and self.progress))
-
-    def _restart_if_deaf(self):
-        """After a kill, Fast DDS's shared memory may leave a new process deaf (its issue 5053)."""
-        if self.live and self.live.phase in ("homing", "settling", "performing"):
-            self._launched = inf
-        if time.monotonic() > self._launched + DEAF_AFTER and self.restarts < 2:
-            self.restarts += 1
-            self.starter.terminate()
-            self.starter.wait(PATIENCE)
-            self.live = self.progress = None
-            self.launch(*self._more)
+        self.until(lambda: self.live and self.progress)
 
     def start(self, name, **changes):
         """Start one node, which no starter looks after."""
@@ -151,16 +138,19 @@ class Bay:
         self.until(lambda: "The window is open." in self.log.read_text())
 
     def _spawn(self, command):
+        environment = os.environ | {"ROS_HOME": str(self.home)}
         with self.log.open("a") as log:
-            self._children.append(subprocess.Popen(command, stdout=log, stderr=log))
-        return self._children[-1]
+            child = subprocess.Popen(command, stdout=log, stderr=log, env=environment)
+        self._children.append(child)
+        return child
 
     def _find_nodes(self):
         """Return the running process of each node that this bay started, by its name."""
         parents = [psutil.Process(child.pid) for child in self._children if child.poll() is None]
         family = [*parents, *(child for parent in parents for child in parent.children())]
         lines = {one: one.cmdline() for one in family if one.status() != psutil.STATUS_ZOMBIE}
-        return {line[3]: one for one, line in lines.items() if "hpl_ros.nodes.main" in line}
+        mains = {"hpl_ros.nodes.main", CLOSABLE_PANEL}
+        return {line[3]: one for one, line in lines.items() if mains.intersection(line)}
 
     def end(self):
         for child in self._children:
@@ -193,7 +183,6 @@ class Bay:
 
         def arming():
             nonlocal reply, asked
-            self._restart_if_deaf()
             # A server that has been killed seems to be there for a while, and never replies.
             due = time.monotonic() > asked + (0.1 if reply and reply.done() else 3)
             if due and self.live and self.progress and self.live.phase == "disarmed":
@@ -266,10 +255,12 @@ def _signal(name, number):
     return lambda bay: bay.nodes[name].send_signal(number)
 
 
-def _stall(bay):
-    performer = bay.nodes["hardware.performer"]
-    performer.suspend()
-    return performer.resume
+def _stall(name):
+    def fault(bay):
+        bay.nodes[name].suspend()
+        return bay.nodes[name].resume
+
+    return fault
 
 
 def _garble(change):
@@ -295,11 +286,20 @@ def _interrupt(bay):
     os.kill(bay.nodes["proposer"].ppid(), signal.SIGINT)
 
 
+def _suspend(bay):
+    """As under `ros2 launch`, where the terminal's signal reaches each node."""
+    for name in ("hardware.watchdog", "hardware.performer"):
+        bay.nodes[name].send_signal(signal.SIGTSTP)
+
+
 # After these the study goes on, once it is armed again.
 PASSING = {
     "stop service": Bay.stop,
     "marked as spoilt": lambda bay: bay.send["command"](Command(action="spoilt")),
-    "performer stalled": _stall,
+    "performer stalled": _stall("hardware.performer"),
+    "watchdog stalled": _stall("hardware.watchdog"),
+    "proposer stalled": _stall("proposer"),
+    "panel hung": _stall("panel"),
     "state stopped": _garble(lambda report: None),
     "NaN state": _garble(lambda r: replace(r, position=[np.nan, *r.position[1:]])),
     "joint missing": _garble(
@@ -318,4 +318,5 @@ FATAL = {
     "panel killed": _signal("panel", signal.SIGKILL),
     "full disk": _fill_disk,
     "Ctrl-C": _interrupt,
+    "Ctrl-Z": _suspend,
 }

@@ -1,21 +1,26 @@
 """The real nodes, across DDS. How soon each safe action comes is for benchmarks/hardware.py."""
 
+import signal
 import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 import rclpy
-from bay import FATAL, PASSING, Bay
+from bay import CORE, FATAL, PASSING, Bay
+from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
+from rclpy.utilities import get_rmw_implementation_identifier
 from tasks import ROUTES, write_task
 
 from hpl_ros.nodes.hardware.wiring import PictureCodec, newest
 from hpl_ros.nodes.topics import Topic
 from hpl_ros.study.archive import Archive
 from hpl_ros.study.film import load_film
+from hpl_ros.study.live import robot_record
 from hpl_ros.study.records import Command
 
 # A busy machine may hold any process up for this long.
@@ -95,6 +100,9 @@ def test_each_passing_fault_takes_the_safe_action_and_voids_the_run(open_bay):
     expected = {
         "stop service": "operator stopped",
         "panel closed": "operator stopped",
+        "panel hung": "a panel has hung",
+        "proposer stalled": "the proposer has ended",
+        "watchdog stalled": "the watchdog has ended",
         "marked as spoilt": "spoilt",
         "state stopped": "no new state came",
         "NaN state": "not a number",
@@ -122,13 +130,68 @@ def test_each_fatal_fault_leaves_the_robot_safe_its_gains_restored_and_the_study
         fault(bay)
         bay.time_to_safety(since)
         bay.until(lambda: bay.starter.poll() is not None)
-        assert bay.starter.returncode != 0, name
+        assert bay.starter.returncode != 0 or name == "Ctrl-Z", name
         assert bay.robot.pd == ORIGINAL, name
         assert bay.stored() == (judged, 0), name
         assert name != "full disk" or "Every acknowledged judgment is kept" in bay.log.read_text()
         bay.end()
     assert judged
     assert bay.within_limits()
+
+
+@pytest.mark.parametrize("then", ["a new study", "the same study on another computer"])
+def test_gains_are_restored_by_the_next_run_if_performer_and_watchdog_both_die(open_bay, then):
+    bay = open_bay("trajectory", LONG)
+    bay.launch()
+    bay.in_mid_motion()
+    doomed = [bay.nodes[name] for name in ("hardware.watchdog", "hardware.performer")]
+    for number in (signal.SIGSTOP, signal.SIGKILL):
+        for node in doomed:
+            node.send_signal(number)
+    bay.end()
+    if then == "a new study":
+        bay.settings = bay.settings.copy(update={"study": f"{bay.settings.study}2"})
+    else:
+        bay.home /= "other"
+    bay.launch()
+    assert bay.robot.pd == [40, 30, 6, 6]
+    bay.in_mid_motion()
+    bay.stop()
+    bay.phase("disarmed")
+    bay.until(lambda: bay.robot.pd == ORIGINAL)
+    assert robot_record(bay.settings.study)[1] == ORIGINAL
+
+    # Nothing is owed now, so gains that its owner gives the controller are its own.
+    bay.robot.port.node.set_parameters([Parameter("gains.slide.p", value=35.0)])
+    bay.in_mid_motion()
+    bay.stop()
+    bay.phase("disarmed")
+    bay.until(lambda: bay.robot.pd == pytest.approx([35, 24, 4.8, 4.8]))
+
+
+def test_an_inactive_controller_is_not_armed(open_bay):
+    bay = open_bay("effort")
+    bay.robot.lifecycle = "inactive"
+    bay.launch()
+    bay.armed_until(lambda: "The controller is inactive" in bay.live.reason)
+    assert bay.robot.commands == []
+    bay.robot.lifecycle = "active"
+    bay.in_mid_motion()
+
+
+@pytest.mark.skipif("fastrtps" not in get_rmw_implementation_identifier(), reason="not Fast DDS")
+def test_no_node_shares_memory_with_a_peer_that_could_die_holding_its_lock(open_bay):
+    def segments(process):
+        return [each.path for each in process.memory_maps() if "/dev/shm/fast" in each.path]
+
+    bay = open_bay("effort", LONG)
+    bay.launch("panel")
+    bay.in_mid_motion()
+    assert segments(psutil.Process())
+    assert {name: segments(node) for name, node in bay.nodes.items()} == {
+        name: [] for name in (*CORE, "panel")
+    }
+    assert "SHM" not in bay.log.read_text()
 
 
 def test_a_second_performer_an_old_request_and_a_far_candidate_move_nothing(open_bay):

@@ -245,6 +245,42 @@ def test_the_performer_stops_without_the_others(make_world, process, seconds):
     assert not world.pilot.finished
 
 
+def test_a_panel_that_falls_silent_stops_the_robot_until_it_is_forgotten(make_world):
+    world = make_world(manoeuvre={"duration": 9}).in_mid_motion()
+    world.pilot.panels.hear("hung", world.now)
+    began = world.now
+    while world.pilot.armed and world.now < began + 5:
+        world.pilot.panels.hear("healthy", world.now)
+        world.tick()
+    assert 2 < world.now - began < 2.1
+    assert "a panel has hung" in world.pilot.reason
+    assert world.wire.halts
+    assert not world.pilot.finished
+    world.until("disarmed")
+    world.pilot.panels.forget(before=world.now)
+    world.arm("a new one")
+    world.until("holding")
+
+
+def test_a_long_wait_to_be_backed_is_not_counted_as_time_at_a_limit(make_world):
+    world = make_world(hardware={"effort_rate": 100})
+    world.robot.apply(np.array([3.0, 0]))
+    world.alive.remove("proposer")
+    world.arm()
+    world.wait(0.6)
+    world.alive.add("proposer")
+    world.until("holding")
+    assert commands(world)[0, 0] == pytest.approx(-100 / 50)
+
+
+def test_the_first_state_is_no_gap_however_late_it_comes(make_rig):
+    senses = Senses(make_rig())
+    assert senses.trouble(99)
+    senses.take(Report(100, 1e9, ["lift"], [0], [0]))
+    senses.take(Report(100.01, 1e9, ["slide"], [0], [0]))
+    assert senses.trouble(100.01) is None
+
+
 def test_the_watchdog_trips_on_hearing_a_second_armed_performer(make_world):
     world = make_world().in_mid_motion()
     world.guard.hear("another", world.now)

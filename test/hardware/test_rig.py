@@ -103,6 +103,7 @@ def each(**changes):
         ("effort", {"reports": REPORTS[::2]}, "25 Hz"),
         ("effort", {"reports": REPORTS[:9] + REPORTS[14:]}, "gaps of up to 120 ms"),
         ("effort", {"listening": False}, "No controller"),
+        ("effort", {"lifecycle": {"inactive"}}, "is inactive, so it would ignore"),
         ("effort", {"commanded": True}, "Something else is commanding"),
         ("effort", {"parameters": FORWARD | {"joints": ["lift"]}}, "drives ['lift']"),
         ("effort", {"parameters": FORWARD | {"interface_name": "position"}}, "is position"),

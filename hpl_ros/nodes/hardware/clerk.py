@@ -135,14 +135,17 @@ class Clerk:
         if errors := [finding.text for finding in findings if finding.level == "error"]:
             pilot.reason = " ".join(errors)
             raise InvalidInput(pilot.reason)
-        self._known_before, original = robot_record(self._settings.study)
+        self._known_before, journalled = robot_record(self._settings.study)
         gains = rig.task.start_gains
         self._order = survey.parameters["joints"]
         if not rig.streams and rig.spec.interface == "effort":
-            present = [float(survey.parameters[name]) for name in gain_names(rig, ["p", "d"])]
-            self._original = original or self._original or present
+            names = gain_names(rig, ["p", "d"])
+            present = [float(survey.parameters[name]) for name in names]
             gains = pd_gains(rig.body, np.array([present]))[0]
-            if present != self._original:
+            self._original = [survey.owed.get(*own) for own in zip(names, present, strict=True)]
+            # The study was last run on another computer, and only its journal can tell.
+            if journalled and journalled != present and not self._controller.receipt.path.exists():
+                self._original = journalled
                 log.warning(
                     "The robot's gains are not those it began with, which it will get back."
                 )
@@ -152,6 +155,7 @@ class Clerk:
             if self._stopped > began:
                 self._stopped = max(self._stopped, time.monotonic())
                 raise InvalidInput("It was stopped while it was being checked.")
+            pilot.panels.forget(before=began - QUIET)
             self._line.route.begin(arming, self._order)
             pilot.arm(arming, time.monotonic(), gains)
             self.engaged = True
@@ -195,14 +199,25 @@ class Clerk:
             return
         wanted = route.wanted
         if self._pilot.armed and wanted is not None and wanted is not route.confirmed:
-            self._changed_gains = True
-            if self._controller.set_gains(wanted[pd_entries(self._rig.body)].tolist()):
-                route.confirmed = wanted
+            if trouble := self._set_gains(wanted):
+                self.stop(trouble)
             else:
-                self.stop("the controller's gains did not read back as they were set")
+                route.confirmed = wanted
         if self._pilot.phase == "disarmed" and self._changed_gains:
             self._controller.restore(self._original)
             self._changed_gains = False
+
+    def _set_gains(self, gains: Matrix) -> str | None:
+        """Return why that could not be done, or None if it was."""
+        if not self._changed_gains:
+            try:
+                self._controller.borrow(self._original)
+            except OSError as error:
+                return f"the controller's own gains could not be saved first: {error}"
+            self._changed_gains = True
+        if not self._controller.set_gains(gains[pd_entries(self._rig.body)].tolist()):
+            return "the controller's gains did not read back as they were set"
+        return None
 
     def _report(self) -> None:
         pilot, now = self._pilot, time.monotonic()

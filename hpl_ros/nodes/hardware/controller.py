@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -13,13 +14,14 @@ from std_srvs.srv import Trigger
 from hpl_ros.nodes.hardware.wiring import Wiring, sensed
 from hpl_ros.nodes.port import Port
 from hpl_ros.robot.live.preflight import Survey, gain_names, parameter_groups
+from hpl_ros.robot.live.receipt import Receipt
 from hpl_ros.robot.live.rig import Rig
 from hpl_ros.robot.live.senses import Report
 
 log = logging.getLogger(__name__)
 
-# In seconds.
-DISCOVERY, REPLY, LISTENING = 5.0, 1.0, 0.5
+# In seconds. Diagnostics come once a second.
+DISCOVERY, REPLY, LISTENING, DIAGNOSIS = 5.0, 1.0, 0.5, 1.5
 RESTORE_TRIES = 3
 
 
@@ -45,6 +47,7 @@ class RobotController:
 
     def __init__(self, port: Port, rig: Rig, wiring: Wiring) -> None:
         self._port, self._rig, self._wiring = port, rig, wiring
+        self.receipt, self._gains = Receipt(wiring.controller), gain_names(rig, ["p", "d"])
         self._get = port.node.create_client(GetParameters, f"{wiring.controller}/get_parameters")
         self._set = port.node.create_client(
             SetParametersAtomically, f"{wiring.controller}/set_parameters_atomically"
@@ -61,24 +64,37 @@ class RobotController:
 
     def set_gains(self, pd: list[float]) -> bool:
         """Set each joint's p and then each one's d, and return whether they read back so."""
-        wanted = dict(zip(gain_names(self._rig, ["p", "d"]), pd, strict=True))
+        wanted = self._named(pd)
         parameters = [Parameter(name, value=v).to_parameter_msg() for name, v in wanted.items()]
         request = SetParametersAtomically.Request(parameters=parameters)
         call(self._port, self._set, request, self._patience)
         return self.read(list(wanted)) == wanted
 
+    def borrow(self, pd: list[float]) -> None:
+        """Put its own gains on disk before any is changed. Raises OSError."""
+        self.receipt.write(self._named(pd))
+
     def restore(self, pd: list[float]) -> None:
-        if pd and not any(self.set_gains(pd) for _ in range(RESTORE_TRIES)):
-            gains = dict(zip(gain_names(self._rig, ["p", "d"]), pd, strict=True))
+        if not pd:
+            return
+        if not any(self.set_gains(pd) for _ in range(RESTORE_TRIES)):
+            gains = self._named(pd)
             log.error("The robot's own gains could NOT be restored. Set them again: %s", gains)
+            return
+        # A receipt that outlives a full disk names the gains that the robot has anyway.
+        with suppress(OSError):
+            self.receipt.write({})
 
     def survey(self) -> Survey:
         """Listen for a moment, and read the parameters. It publishes nothing and sets nothing."""
         port, rig, wiring = self._port, self._rig, self._wiring
         reports: list[Report] = []
         others: list[object] = []
-        node, commands = port.node, wiring.commands
+        activity: list[dict[str, str]] = []
+        node, commands, name = port.node, wiring.commands, wiring.controller.rpartition("/")[2]
+        owed = self.receipt.read()
         subscriptions = [
+            port.listen(replace(wiring.activity, qos=sensed(50)), activity.append),
             port.listen(replace(wiring.states, qos=sensed(50)), reports.append),
             port.listen(wiring.performer_beat, others.append),
             node.create_subscription(
@@ -95,18 +111,27 @@ class RobotController:
         def braked() -> bool:
             return not brake or bool(brake.service_is_ready())
 
+        def lifecycle() -> set[str]:
+            return {states[name] for states in activity if name in states}
+
         wait_until(port, lambda: reports and self.ready and listening() and braked(), DISCOVERY)
         parameters: dict[str, Any] = {}
         for group in parameter_groups(rig) if self.ready else []:
             parameters |= self.read(group)
+        if rig.spec.route != "gains" and node.count_publishers(wiring.activity.name):
+            wait_until(port, lambda: "active" in lifecycle(), DIAGNOSIS)
         reports.clear()
         wait_until(port, lambda: False, max(LISTENING, 20 * rig.body.dt))
-        survey = Survey(reports, parameters, listening(), any(others), braked())
+        heard = listening(), any(others), braked(), lifecycle()
+        survey = Survey(reports, parameters, *heard, owed, str(self.receipt.path))
         for subscription in subscriptions:
             node.destroy_subscription(subscription)
         if brake:
             node.destroy_client(brake)
         return survey
+
+    def _named(self, pd: list[float]) -> dict[str, float]:
+        return dict(zip(self._gains, pd, strict=True))
 
     @property
     def _patience(self) -> float:

@@ -19,7 +19,7 @@ from hpl_ros.nodes.hardware.clerk import Clerk
 from hpl_ros.nodes.hardware.controller import RobotController
 from hpl_ros.nodes.hardware.line import Line
 from hpl_ros.nodes.hardware.routes import GainsRoute
-from hpl_ros.nodes.hardware.wiring import PROPOSER_BEAT, STOP, WATCHDOG_BEAT, Wiring
+from hpl_ros.nodes.hardware.wiring import PANEL_BEAT, PROPOSER_BEAT, STOP, WATCHDOG_BEAT, Wiring
 from hpl_ros.nodes.port import Port
 from hpl_ros.nodes.stop import Stop
 from hpl_ros.robot.live.pilot import Pilot
@@ -35,6 +35,7 @@ class Performer:
         self._line, self._pilot, self._clerk = line, pilot, clerk
         port.listen(WATCHDOG_BEAT, lambda arming: pilot.watchdog.hear(arming, time.monotonic()))
         port.listen(PROPOSER_BEAT, lambda arming: pilot.proposer.hear(arming, time.monotonic()))
+        port.listen(PANEL_BEAT, self._on_panel)
         port.node.create_service(Trigger, STOP, self._on_stop)
         if isinstance(line.route, GainsRoute):
             line.route.listen()
@@ -58,8 +59,15 @@ class Performer:
             if self._pilot.phase == "disarmed" and (clerk.done() or not watched):
                 return
 
+    def _on_panel(self, panel: str) -> None:
+        with self._clerk.lock:
+            self._pilot.panels.hear(panel, time.monotonic())
+
     def _on_stop(self, request: Any, response: Any) -> Any:
         self._clerk.stop("an operator stopped it")
+        # Before the reply, which waits up to 100 ms for a caller that DDS has not yet matched.
+        with self._clerk.lock:
+            self._pilot.step(time.monotonic())
         response.success, response.message = True, "Stopped."
         return response
 
@@ -72,6 +80,7 @@ def _claim(controller: str) -> socket.socket:
 
 
 def run(settings: Settings, stop: Stop) -> None:
+    stop.on_every_key()
     rig, namespace = load_rig(settings), settings.namespace
     wiring, done = Wiring(rig, namespace), Event()
     sys.setswitchinterval(SWITCH_INTERVAL)

@@ -16,6 +16,7 @@ from hpl_ros.nodes.hardware.wiring import LIVE, Wiring
 from hpl_ros.nodes.port import Port
 from hpl_ros.nodes.stop import Stop
 from hpl_ros.robot.live.preflight import gain_names
+from hpl_ros.robot.live.receipt import Receipt
 from hpl_ros.robot.live.rehearsal import GainsRobot, Robot, TrajectoryRobot
 from hpl_ros.robot.live.rig import Rig
 from hpl_ros.robot.live.senses import Report
@@ -28,6 +29,7 @@ from hpl_ros.study.settings import Settings
 MOST_BEHIND = 3
 # In seconds: how long after braking a command is taken to mean that somebody has released them.
 BRAKED_FOR = 0.5
+DIAGNOSE_EVERY = 0.25
 
 
 class SimRobot:
@@ -62,6 +64,8 @@ class SimRobot:
         for name, value in parameters.items():
             port.node.declare_parameter(name, value)
         ParameterService(port.node)
+        self.lifecycle, diagnose = "active", port.sender(wiring.activity)
+        port.every(DIAGNOSE_EVERY, lambda: diagnose({port.node.get_name(): self.lifecycle}))
         port.listen(wiring.commands, self.take)
         port.listen(replace(LIVE, name=f"{namespace}/{LIVE.name}"), self._attend)
 
@@ -127,6 +131,8 @@ class SimRobot:
 def run(settings: Settings, stop: Stop) -> None:
     rig = load_rig(settings)
     robot = SimRobot(rig, settings.namespace, settings.seed)
+    # A new controller has its own gains, whatever became of the last one's.
+    Receipt(robot.wiring.controller).path.unlink(missing_ok=True)
     gc.freeze()
     with robot.port:
         while not stop:

@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 
 def run(settings: Settings, stop: Stop) -> None:
+    stop.on_every_key()
     rig, namespace = load_rig(settings), settings.namespace
     wiring = Wiring(rig, namespace)
     with Port("watchdog", namespace) as port, Port("watchdog_check", namespace) as asking:

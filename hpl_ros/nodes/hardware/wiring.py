@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Duration
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, JointState
 from std_msgs.msg import Float64MultiArray
@@ -99,6 +100,26 @@ class PictureCodec:
         return bytes(message.data)
 
 
+class ActivityCodec:
+    """Each controller's lifecycle state, as a controller_manager reports them from Jazzy on."""
+
+    message = DiagnosticArray
+    TITLE, SUFFIX = "Controllers Activity", ".state"
+
+    def encode(self, value: dict[str, str]) -> Any:
+        values = [KeyValue(key=name + self.SUFFIX, value=state) for name, state in value.items()]
+        status = DiagnosticStatus(name=f"controller_manager: {self.TITLE}", values=values)
+        return DiagnosticArray(status=[status])
+
+    def decode(self, message: Any) -> dict[str, str]:
+        return {
+            entry.key.removesuffix(self.SUFFIX): entry.value
+            for status in message.status
+            if status.name.endswith(self.TITLE)
+            for entry in status.values
+        }
+
+
 def _seconds(stamp: Any) -> float:
     return float(stamp.sec + stamp.nanosec / NANO)
 
@@ -107,6 +128,8 @@ def _seconds(stamp: Any) -> float:
 LIVE = Topic("live", RecordCodec(Live), newest())
 WATCHDOG_BEAT = Topic("heartbeat/watchdog", TextCodec(), sensed())
 PROPOSER_BEAT = Topic("heartbeat/proposer", TextCodec(), sensed())
+# A panel's is a name of its own.
+PANEL_BEAT = Topic("heartbeat/panel", TextCodec(), sensed(10))
 ARM, STOP = "arm", "stop"
 
 
@@ -120,6 +143,7 @@ class Wiring:
             if rig.rehearsal
             else (str(spec.controller), spec.joint_states, str(spec.brake_service))
         )
+        self.activity = Topic(f"{own * rig.rehearsal}/diagnostics", ActivityCodec(), newest(50))
         # Two, since another publisher's joints may come in the same instant.
         self.states = Topic(states, ReportCodec(), sensed(2))
         self.efforts = Topic(f"{self.controller}/commands", NumbersCodec(), newest())

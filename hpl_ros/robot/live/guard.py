@@ -23,6 +23,23 @@ class Pulse:
         return self._arming == arming and now - self._heard <= self._patience
 
 
+class Panels:
+    """The heartbeats of the open panels, each of which has a stop key that somebody relies on."""
+
+    def __init__(self, patience: float) -> None:
+        self._patience, self._heard = patience, dict[str, float]()
+
+    def hear(self, panel: str, now: float) -> None:
+        self._heard[panel] = now
+
+    def forget(self, before: float) -> None:
+        """Count no more on those that have been silent since then."""
+        self._heard = {panel: when for panel, when in self._heard.items() if when >= before}
+
+    def hung(self, now: float) -> bool:
+        return any(now - when > self._patience for when in self._heard.values())
+
+
 class Guard:
     """The watchdog's logic. Once it has tripped on an arming, it never backs that one again.
 

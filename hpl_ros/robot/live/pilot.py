@@ -8,7 +8,7 @@ import numpy as np
 
 from hpl_ros.arrays import Matrix, Vector
 from hpl_ros.robot.law import ControlLaw, nearest_turn
-from hpl_ros.robot.live.guard import Pulse
+from hpl_ros.robot.live.guard import Panels, Pulse
 from hpl_ros.robot.live.link import Breach, Fault, Link, Path, Setpoint
 from hpl_ros.robot.live.rig import Rig
 from hpl_ros.robot.live.run import Run
@@ -29,8 +29,8 @@ Phase = Literal[
 # Each `yield` of a flight waits for the next reading.
 Flight = Iterator[None]
 
-# In seconds: for the proposer's heartbeat, for the others to back an arming, for a manual reset,
-# for the robot to take new gains, and for the shortest homing move.
+# In seconds: for the proposer's or a panel's heartbeat, for the others to back an arming, for a
+# manual reset, for the robot to take new gains, and for the shortest homing move.
 LEASE, ARMING_TIMEOUT, RESET_TIMEOUT, GAINS_TIMEOUT, SHORTEST_MOVE = 2.0, 20.0, 120.0, 3.0, 0.3
 
 
@@ -48,6 +48,7 @@ class Pilot:
     def __init__(self, rig: Rig, senses: Senses, link: Link) -> None:
         self._rig, self._senses, self._link, self._body = rig, senses, link, rig.body
         self.watchdog, self.proposer = Pulse(rig.patience), Pulse(LEASE + rig.stale)
+        self.panels = Panels(LEASE + rig.stale)
         self.phase: Phase = "disarmed"
         self.arming = self.reason = ""
         self.run: Run | None = None
@@ -97,6 +98,8 @@ class Pilot:
         """Return whether all is ready for the flight to go on, or raise why it must end."""
         if trouble := self._senses.trouble(now):
             raise Fault(trouble)
+        if self.panels.hung(now):
+            raise Fault("a panel has hung or gone, and its stop key with it")
         for name, pulse in (("watchdog", self.watchdog), ("proposer", self.proposer)):
             if not pulse.backs(self.arming, now):
                 if self.phase != "arming":
@@ -109,7 +112,10 @@ class Pilot:
     def _advance(self) -> None:
         latest = self._senses.latest
         if latest is not None and latest is not self._reading:
-            self._elapsed, self._reading = latest.time - self._reading.time, latest
+            # The wait for the others to back an arming is no time spent at a limit.
+            first = self.phase == "arming"
+            self._elapsed = self._body.dt if first else latest.time - self._reading.time
+            self._reading = latest
             next(self._flight)
 
     def _fly(self) -> Flight:

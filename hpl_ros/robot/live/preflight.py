@@ -1,6 +1,6 @@
 """Judging what was heard from a robot, and read from its controller, before anything moves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -31,6 +31,9 @@ class Survey:
         listening: whether anything subscribes to its commands.
         commanded: whether anything else sent it one, or is armed to.
         brake: whether the brake service is offered.
+        lifecycle: each state, such as "active", that a controller_manager gave for its name.
+        owed: its own gains, if a run changed them and could not put them back.
+        receipt: the file that says so.
     """
 
     reports: list[Report]
@@ -38,6 +41,9 @@ class Survey:
     listening: bool
     commanded: bool
     brake: bool
+    lifecycle: set[str] = field(default_factory=set)
+    owed: dict[str, float] = field(default_factory=dict)
+    receipt: str = ""
 
 
 def parameter_groups(rig: Rig) -> list[list[str]]:
@@ -152,7 +158,32 @@ def _controller(rig: Rig, survey: Survey) -> list[Finding]:
     if spec.safe_action == "brake" and not survey.brake:
         errors.append("Nothing offers hardware.brake_service.")
     text = f"The controller takes {spec.interface} commands, in the order {joints}."
-    return [Finding("error", error) for error in errors] or [Finding("ok", text)]
+    found = [Finding("error", error) for error in errors] or [Finding("ok", text)]
+    # A robot's own loop is no ros2_control controller, and shows its health by acknowledging.
+    found += [_activity(survey.lifecycle)] * (spec.route != "gains")
+    if any(parameters.get(name, gain) != gain for name, gain in survey.owed.items()):
+        text = (
+            "An earlier run could not restore the controller's own gains, so this one will, on "
+            f"disarming. To keep those that it has now instead, write {{}} in {survey.receipt}."
+        )
+        found.append(Finding("warning", text))
+    return found
+
+
+def _activity(lifecycle: set[str]) -> Finding:
+    if lifecycle == {"active"}:
+        return Finding("ok", "The controller is active.")
+    if lifecycle and "active" not in lifecycle:
+        return Finding(
+            "error",
+            f"The controller is {_listed(sorted(lifecycle))}, so it would ignore every command. "
+            "Activate it with `ros2 control set_controller_state`.",
+        )
+    return Finding(
+        "warning",
+        "The diagnostics do not say whether the controller is active. "
+        "See `ros2 control list_controllers`.",
+    )
 
 
 def _unmodelled_gains(rig: Rig, parameters: dict[str, Any]) -> list[str]:
