@@ -5,7 +5,9 @@ from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
-from PyQt5.QtCore import QTimer
+from PyQt5.QtCore import QEvent, QObject, Qt, QTimer
+from PyQt5.QtGui import QKeyEvent
+from PyQt5.QtWidgets import QApplication, QWidget
 
 from hpl_ros.panel.controls import Action
 from hpl_ros.panel.live_film import Films
@@ -17,6 +19,26 @@ from hpl_ros.study.records import Command, Live
 SILENT_AFTER = 8.0
 STOP_STYLE = "background: #c0392b; font-weight: bold; padding: 10px 22px;"
 ALIKE = "A and B differ little more than two repeats of one controller do. A tie is a fair answer."
+
+
+class StopKey(QObject):
+    """Sees Esc before any widget does, with any modifier. An open menu would keep it to itself."""
+
+    def __init__(self, window: QWidget, stop: Callable[[], object]) -> None:
+        super().__init__(window)
+        self._stop = stop
+        if application := QApplication.instance():
+            application.installEventFilter(self)
+
+    def eventFilter(self, target: QObject | None, event: QEvent | None) -> bool:
+        if not isinstance(event, QKeyEvent) or event.key() != Qt.Key.Key_Escape:
+            return False
+        if event.type() != QEvent.Type.KeyPress:
+            return False
+        self._stop()
+        if menu := QApplication.activePopupWidget():
+            menu.close()
+        return True
 
 
 class LiveBar:
@@ -57,6 +79,7 @@ class LiveBar:
                 Action("Perform this pair again", "R", "", lambda: self._retake("repeat")),
                 Action("Spoilt: stop, and do it again", "X", "", lambda: self._retake("spoilt")),
             ]
+            StopKey(self._window, self.stop)
             self.bar.show()
             self._timer.start(REFRESH_MILLISECONDS)
         self._live, self._heard = live, time.monotonic()

@@ -101,7 +101,7 @@ class Window(QWidget):
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         if not event:
             return
-        if not self.note.isVisible() or event.key() == Qt.Key.Key_Escape:
+        if not self.note.isVisible():
             self.controls.on_key(event)
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.send_note()

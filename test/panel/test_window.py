@@ -9,7 +9,9 @@ from PyQt5.QtGui import QColor, QKeyEvent, QMouseEvent
 from PyQt5.QtWidgets import QApplication, QLabel
 
 from hpl_ros import Performance
+from hpl_ros.panel.live import LiveBar
 from hpl_ros.panel.theme import SIDES
+from hpl_ros.study.records import Live
 
 pendulum = pytest.mark.parametrize("robot", ["pendulum"])
 
@@ -240,3 +242,21 @@ def test_it_fits_a_small_laptop_with_everything_open(window, press):
     tell(window, questions=["<b>ada"], gained=1.0, remaining=0.1, enough=True)
     window.grab()
     assert window.width() <= 1366 and window.height() <= 700
+
+
+@pytest.mark.parametrize("modifier", [Qt.NoModifier, Qt.ShiftModifier, Qt.AltModifier])
+@pytest.mark.parametrize("busy", ["nothing", "menu", "note"])
+def test_esc_stops_a_live_robot_whatever_has_the_keyboard(qtbot, window, busy, modifier):
+    calls = []
+    bar = LiveBar(window, calls.append, lambda command: None)
+    bar.on_live(Live(robot="rehearsal", phase="holding"))
+    target = window
+    if busy == "menu":
+        window.stage.plots[0].menu.showPopup()
+        target = window.stage.plots[0].menu.view()
+        assert QApplication.activePopupWidget()
+    elif busy == "note":
+        qtbot.keyClick(window, "w")
+        target = window.note
+    qtbot.keyClick(target, Qt.Key_Escape, modifier)
+    assert (calls, QApplication.activePopupWidget()) == (["stop"], None)
