@@ -23,7 +23,7 @@ from robots import slowed, snake
 from trust_logic import row, table
 
 from hpl_ros import HplError, Pair, Task, make_learner
-from hpl_ros.cli.main import hpl as commands
+from hpl_ros.cli.group import hpl as commands
 from hpl_ros.files import shipped
 from hpl_ros.study.archive import Archive
 from hpl_ros.study.opening import open_study, resolve

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import TypeVar
 
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+from hpl_ros.threads import ONE_THREAD
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

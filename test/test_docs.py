@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from hpl_ros import Task
-from hpl_ros.cli.main import hpl
+from hpl_ros.cli.group import hpl
 from hpl_ros.robot.spaces import make_space
 from hpl_ros.study.settings import assignments, descriptions
 

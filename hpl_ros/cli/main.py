@@ -1,39 +1,15 @@
-"""The entry point, and the one place where an error becomes a message and an exit code."""
-
-import sys
-from importlib import import_module
-from pkgutil import iter_modules
-
-import click
-
-from hpl_ros.cli import commands
-from hpl_ros.errors import HplError
-from hpl_ros.threads import use_one_thread
+"""The entry point. It imports nothing until it can take a Ctrl-C quietly."""
 
 INTERRUPTED = 130
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
-@click.version_option(package_name="hpl_ros")
-def hpl() -> None:
-    """Tune a robot's controller by picking the better of two performances."""
-
-
-for _module in iter_modules(commands.__path__):
-    hpl.add_command(import_module(f"{commands.__name__}.{_module.name}").command)
-
-
 def main() -> None:
-    use_one_thread()
     try:
-        sys.exit(hpl.main(prog_name="hpl", standalone_mode=False))
-    except click.ClickException as error:
-        error.show()
-        sys.exit(error.exit_code)
-    except click.Abort:
-        sys.exit(INTERRUPTED)
-    except HplError as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
-        cause = f"Cannot use {error.filename}: {error.strerror}." if error.filename else error
-        sys.exit(f"error: {cause}")
+        from hpl_ros.threads import use_one_thread
+
+        use_one_thread()
+        from hpl_ros.cli.group import run
+
+        run()
+    except KeyboardInterrupt:
+        raise SystemExit(INTERRUPTED) from None

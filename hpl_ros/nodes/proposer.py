@@ -25,7 +25,7 @@ from hpl_ros.study.records import (
     TaskRecord,
 )
 from hpl_ros.study.settings import Settings
-from hpl_ros.study.status import describe, status
+from hpl_ros.study.status import describe, describe_stop, status
 from hpl_ros.study.trial import Trial
 
 HEARTBEAT = 1.0
@@ -151,4 +151,4 @@ def run(settings: Settings, stop: Stop) -> None:
             if proposer.has_spare_work:
                 proposer.look_ahead()
         if not study.result:
-            print(describe(status(study)), flush=True)
+            print(describe_stop(status(study)), flush=True)

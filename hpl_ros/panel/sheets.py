@@ -4,17 +4,15 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
 
-import numpy as np
-
 from hpl_ros.panel.controls import Action
 from hpl_ros.panel.theme import ALERT, FAINT, SIDES, TEXT
 from hpl_ros.performance import Performance
 from hpl_ros.robot.body import Body
 from hpl_ros.robot.metrics import metrics
 from hpl_ros.study.records import PairRecord
+from hpl_ros.tables import GAINS_LAW, gains_by_state
 
-MOST_GAINS = 400
-LAW = "K in u = u_ff - K (x - x_ref), transposed, in SI units"
+LAW = f"{GAINS_LAW}, in SI units"
 
 
 def keys(actions: list[Action]) -> str:
@@ -55,13 +53,9 @@ def _gains(
     states: list[str],
     actuators: list[str],
 ) -> str:
-    if not gains or np.size(gains) > MOST_GAINS:
+    rows = [(name, *map(_number, column)) for name, column in gains_by_state(gains or [], states)]
+    if not rows:
         return _text("There are no gains to show, or too many.")
-    dust = 1e-9 * np.abs(gains).max()
-    rows = [
-        (name, *(_number(gain * (abs(gain) > dust) + 0) for gain in column))
-        for name, *column in zip(states, *gains, strict=False)
-    ]
     table = _table(["", *actuators], rows)
     return table + "".join(_text(f"{name} = {value:.4g}") for name, value in timing.items())
 

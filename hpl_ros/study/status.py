@@ -1,8 +1,10 @@
 """A study's state, as plain data and as text."""
 
+from shlex import quote
 from typing import Any
 
 from hpl_ros.study.chronicle import Chronicle
+from hpl_ros.tables import GAINS_LAW, gains_by_state, text_table
 
 
 def status(study: Chronicle) -> dict[str, Any]:
@@ -42,6 +44,19 @@ def status(study: Chronicle) -> dict[str, Any]:
 
 def describe(state: dict[str, Any]) -> str:
     """Return a status for a terminal, ending with the best K and the folder."""
+    lines = _standing(state)
+    lines += ["", f"Best {GAINS_LAW}; its rows here are x, in order:", _gains_table(state)]
+    lines += [f"{name} = {value:.6g}" for name, value in state["timing"].items()]
+    return "\n".join([*lines, "", f"Study: {state['study']}"])
+
+
+def describe_stop(state: dict[str, Any]) -> str:
+    """Return a few lines on a study cut short. K would push the reason off the screen."""
+    folder = quote(state["study"])
+    return "\n".join([*_standing(state), f"For the best K so far: hpl status {folder}"])
+
+
+def _standing(state: dict[str, Any]) -> list[str]:
     lines = [
         f"{state['task']}, {state['space']} space: {state['judgments']} of {state['budget']} "
         f"judgments, {state['aborts']} aborted performances."
@@ -51,20 +66,16 @@ def describe(state: dict[str, Any]) -> str:
         f"accuracy {judge['accuracy']:.2f}, {judge['verdict']}; answers {judge['taken']}."
         for name, judge in state["operators"].items()
     ]
-    ending = f"{state['reason']} {state['verdict']}"
-    lines += [ending if state["finished"] else "Unfinished. Give this folder as study:= to go on."]
-    lines += ["", "Best K in u = u_ff - K (x - x_ref), transposed; its rows here are x, in order:"]
-    lines += _gains_table(state)
-    lines += [f"{name} = {value:.6g}" for name, value in state["timing"].items()]
-    return "\n".join([*lines, "", f"Study: {state['study']}"])
+    if state["finished"]:
+        return [*lines, f"{state['reason']} {state['verdict']}"]
+    return [*lines, f"Unfinished. To go on, add study:={quote(state['study'])}"]
 
 
-def _gains_table(state: dict[str, Any]) -> list[str]:
-    if len(state["states"]) * len(state["actuators"]) > 400:
-        return ["  (too large to show; `hpl status --json` and `hpl export` give it)"]
-    first = max(map(len, state["states"]))
-    width = max(12, *map(len, state["actuators"])) + 2
-    return ["  " + " " * first + "".join(f"{name:>{width}}" for name in state["actuators"])] + [
-        f"  {name:<{first}}" + "".join(f"{round(gain, 9) + 0:>{width}.6g}" for gain in column)
-        for name, *column in zip(state["states"], *state["gains"], strict=True)
+def _gains_table(state: dict[str, Any]) -> str:
+    rows = [
+        (name, *(f"{gain:.6g}" for gain in column))
+        for name, column in gains_by_state(state["gains"], state["states"])
     ]
+    if not rows:
+        return "  (too large to show; `hpl status --json` and `hpl export` give it)"
+    return text_table(("", *state["actuators"]), rows)

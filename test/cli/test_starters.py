@@ -6,6 +6,7 @@ import pytest
 
 from hpl_ros.files import shipped
 from hpl_ros.study.settings import Settings
+from hpl_ros.tables import text_table
 
 BAD_ORACLES = """
 def raises(run):
@@ -48,8 +49,26 @@ def test_a_mistake_gives_one_line_and_a_failure(hpl, tmp_path, words, message):
 
 
 def test_a_folder_that_is_not_there_is_named_without_an_errno(hpl):
-    done = hpl("locate", "--plots", "nowhere/plots.png")
-    assert done.stderr == "error: Cannot use nowhere/plots.png: No such file or directory.\n"
+    done = hpl("init", shipped("urdf") / "arm.urdf", "-o", "nowhere/arm.yaml")
+    assert done.stderr == "error: Cannot use nowhere/arm.yaml: No such file or directory.\n"
+    assert "no folder nowhere" in hpl("locate", "--plots", "nowhere/plots.png").stderr
+
+
+def test_ctrl_c_during_the_first_imports_is_quiet():
+    probe = (
+        "import signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler);"
+        "sys.addaudithook(lambda event, of: (event, *of[:1]) == ('import', 'click')"
+        " and signal.raise_signal(signal.SIGINT));"
+        "from hpl_ros.cli.main import main; main()"
+    )
+    done = subprocess.run([sys.executable, "-c", probe, "--help"], capture_output=True)
+    assert (done.returncode, done.stderr) == (130, b"")
+
+
+def test_a_table_keeps_names_as_text_and_never_wraps():
+    name = "[bold]:smile:" + " long" * 40
+    head, row = text_table(("", "[red]k"), [(name, "1.5")]).splitlines()
+    assert (head.strip(), row) == ("[red]k", f"  {name}     1.5")
 
 
 def test_a_users_file_may_import_its_neighbour(hpl, tmp_path):
@@ -78,7 +97,7 @@ def test_tune_prints_k_by_state_and_status_agrees(hpl, tmp_path):
 
 def test_help_and_the_learners_load_no_heavy_library():
     probe = (
-        "import sys, hpl_ros.cli.main, hpl_ros.study.settings; assert 'numpy' not in sys.modules;"
+        "import sys, hpl_ros.cli.group, hpl_ros.study.settings; assert 'numpy' not in sys.modules;"
         "import hpl_ros.study.status; assert 'hpl_ros.robot' not in sys.modules;"
         "hpl_ros.make_learner('auto', start=[0, 0], radius=1).ask();"
         "print(sorted({'rclpy', 'PyQt5', 'pybullet', 'control'} & set(sys.modules)))"

@@ -3,7 +3,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from hpl_ros.cli.main import hpl
+from hpl_ros.cli.group import hpl
 
 
 def run(line, *more):

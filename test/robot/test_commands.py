@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from hpl_ros import Task
-from hpl_ros.cli.main import hpl
+from hpl_ros.cli.group import hpl
 from hpl_ros.errors import InvalidInput, UnstableGains
 from hpl_ros.files import shipped
 from hpl_ros.robot.spaces import make_space

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 import click
 
+from hpl_ros.cli.options import FILE, in_a_folder, picture
+
 if TYPE_CHECKING:
     from hpl_ros.bench import Summary
 
 MISSED = 3
 _MOST = 10_000
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command("bench")
@@ -24,10 +25,12 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--noise", default=0.05, help="The judge's error in each cost, as a share of it.")
 @click.option("--accuracy", default=0.95, help="The chance that the judge does not slip.")
 @click.option("--workers", type=click.IntRange(1, 256), default=1, help="Processes to use.")
-@click.option("--output", type=_FILE, help="Save JSON here, keeping the file's other learners.")
+@click.option(
+    "--output", type=FILE, callback=in_a_folder, help="Save JSON here, keeping its other learners."
+)
 @click.option("--resume", is_flag=True, help="Keep the trials that --output already has.")
-@click.option("--with", "earlier", type=_FILE, multiple=True, help="Also show this file's results.")
-@click.option("--plot", type=_FILE, help="Draw the regrets to this .png, .svg or .pdf file.")
+@click.option("--with", "earlier", type=FILE, multiple=True, help="Also show this file's results.")
+@click.option("--plot", type=FILE, callback=picture, help="Draw the regrets to .png, .svg or .pdf.")
 @click.option("--against", help="Give paired ratios to this learner, as the table names it.")
 @click.option("--max-regret", type=float, help="Fail if a LEARNER's median regret is above this.")
 @click.option("--max-ratio", type=float, help="Fail if a LEARNER's ratio is above this.")
@@ -62,19 +65,12 @@ def command(
     The option preview=false withholds the model. Regret is 1 for no gain and 0 for the best
     controller. A missed --max-regret or --max-ratio gives the exit code 3.
     """
-    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise click.UsageError("--plot must name a .png, .svg or .pdf file.")
     if resume and not output:
         raise click.UsageError("--resume needs the --output to resume from.")
-    for path in (output, plot):
-        if path and not path.parent.is_dir():
-            raise click.UsageError(f"There is no folder {path.parent} to write {path.name} in.")
-
-    from rich.console import Console
-    from rich.progress import track
 
     from hpl_ros.bench import Comparison, Entrant, Suite, checkpoints
     from hpl_ros.bench.summary import markdown, table
+    from hpl_ros.cli.progress import progress_bar
     from hpl_ros.errors import choices
     from hpl_ros.judges.failings import Failings
     from hpl_ros.robot.task import Task
@@ -97,18 +93,11 @@ def command(
     if against and against not in shown:
         raise click.UsageError(f"'{against}' is not in this comparison. {choices(against, shown)}")
 
-    console = Console(stderr=True)
-    steps = comparison.run(entrants, results, workers)
-    for _ in track(
-        steps,
-        "Problems",
-        problems,
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-    ):
-        if output:
-            results.write(output)
+    with progress_bar() as bar:
+        steps = comparison.run(entrants, results, workers)
+        for _ in bar.track(steps, problems, description="Problems"):
+            if output:
+                results.write(output)
     summaries = comparison.summaries(results)
     click.echo(markdown(table(summaries, judgments, against)))
     if plot:

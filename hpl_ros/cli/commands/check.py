@@ -7,6 +7,7 @@ import click
 
 from hpl_ros.cli.starting import SettingsCommand, given_settings, settings_argument
 from hpl_ros.errors import InvalidInput, UnstableGains
+from hpl_ros.tables import text_table
 
 if TYPE_CHECKING:
     from hpl_ros.robot.margins import Margins
@@ -93,22 +94,29 @@ def _check_live(settings: "Settings", space: str) -> None:
 def _tables(found: "Margins") -> str:
     count = len(found.poles)
     some = f" ({SLOWEST_POLES} of {count})" * (count > SLOWEST_POLES)
-    lines = ["", f"Poles of the starting gains, slowest first{some}:"]
-    lines += [f"  {'real':>9} {'imaginary':>12} {'Hz':>8} {'damping':>8}"]
-    lines += [
-        f"  {pole.real:9.3f} {f'+/-{pole.imaginary:.3f}' if pole.imaginary else '':>12} "
-        f"{pole.frequency:8.2f} {pole.damping:8.2f}"
+    poles = [
+        (
+            f"{pole.real:.3f}",
+            f"+/-{pole.imaginary:.3f}" if pole.imaginary else "",
+            f"{pole.frequency:.2f}",
+            f"{pole.damping:.2f}",
+        )
         for pole in found.poles[:SLOWEST_POLES]
     ]
-    if found.loops:
-        width = max(len(loop.actuator) for loop in found.loops)
+    loops = [
+        (
+            loop.actuator,
+            f"{loop.least_gain:.2f} to {_any(loop.most_gain)}",
+            _any(loop.phase),
+            _any(1000 * loop.delay),
+        )
+        for loop in found.loops
+    ]
+    lines = ["", f"Poles of the starting gains, slowest first{some}:"]
+    lines += [text_table(("real", "imaginary", "Hz", "damping"), poles, names=0)]
+    if loops:
         lines += ["", "Margins, one loop at a time, at the worst pose:"]
-        lines += [f"  {'':<{width}} {'gain factor':>18} {'phase, deg':>11} {'delay, ms':>10}"]
-        lines += [
-            f"  {loop.actuator:<{width}} {f'{loop.least_gain:.2f} to {_any(loop.most_gain)}':>18} "
-            f"{_any(loop.phase):>11} {_any(1000 * loop.delay):>10}"
-            for loop in found.loops
-        ]
+        lines += [text_table(("", "gain factor", "phase, deg", "delay, ms"), loops)]
     return "\n".join(lines)
 
 

@@ -5,19 +5,14 @@ from pathlib import Path
 
 import click
 
+from hpl_ros.cli.options import FILE
 from hpl_ros.errors import InvalidInput
 
 
 @click.command("init")
-@click.argument("robot", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("robot", type=FILE)
 @click.argument("words", nargs=-1, metavar="[NAME:=VALUE]...")
-@click.option(
-    "--output",
-    "-o",
-    type=click.Path(dir_okay=False, path_type=Path),
-    required=True,
-    help="The task file to write.",
-)
+@click.option("--output", "-o", type=FILE, required=True, help="The task file to write.")
 @click.option(
     "--actuated", multiple=True, metavar="JOINT...", help="The joints with motors, if not all."
 )

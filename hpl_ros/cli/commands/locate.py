@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from hpl_ros.cli.options import FILE, json_option, picture
+
 if TYPE_CHECKING:
     from hpl_ros.teachers import Location
 
@@ -25,10 +27,11 @@ _CLASSIC_TARGET = 0.9123
 @click.option("--target", type=float, help="Simulate a teacher who knows this value.")
 @click.option("--accuracy", type=float, help="How often that teacher is right: 1 unless given.")
 @click.option("--seed", type=click.IntRange(min=0), default=0)
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@json_option
 @click.option(
     "--plots",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
+    callback=picture,
     help="Draw the classic plots to this .png, .svg or .pdf file, instead of searching.",
 )
 def command(
@@ -118,8 +121,6 @@ def _summary(found: "Location", value: str) -> str:
 
 
 def _draw(path: Path, target: float, seed: int) -> None:
-    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise click.UsageError("--plots must name a .png, .svg or .pdf file.")
     from hpl_ros.report.locate_plots import classic_plots
 
     classic_plots(target, seed).savefig(path)

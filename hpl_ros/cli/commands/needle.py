@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from hpl_ros.cli.options import FILE, json_option, picture
+from hpl_ros.tables import text_table
+
 if TYPE_CHECKING:
     from hpl_ros.needle import Experiment, Rollout, Runner, Trial
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
+_Between = tuple[float, float] | None
 _Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 
@@ -23,13 +26,6 @@ def _options(*options: _Decorator) -> _Decorator:
         return function
 
     return decorate
-
-
-def _picture(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
-    # Checked now, so that a long run does not end in a mistyped name.
-    if path and (path.suffix.lower() not in (".png", ".svg", ".pdf") or not path.parent.is_dir()):
-        raise click.BadParameter("name a .png, .svg or .pdf file, in a folder that exists.")
-    return path
 
 
 _EXPERIMENT = _options(
@@ -45,7 +41,7 @@ _EXPERIMENT = _options(
     click.option("--wells", default=16, help="How many acceptable targets the wells have."),
     click.option("--radius", default=1.0, help="The distance that the learner is told to expect."),
     click.option("--seed", default=0),
-    click.option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
+    json_option,
 )
 _DECAY = _options(
     click.option("--nines", type=float, help="The decay's leading nines: to suit d unless given."),
@@ -59,10 +55,10 @@ _MANY = _options(
     click.option("--full-vector", is_flag=True, help="Never use the exact reduction."),
     click.option("--workers", type=int, help="Processes to use: one a core unless given."),
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
-    click.option("--journal", type=_FILE, help="Keep finished trials here, and resume from it."),
+    click.option("--journal", type=FILE, help="Keep finished trials here, and resume from it."),
 )
 _BETWEEN = click.option("--between", type=(float, float), help="The least and most leading nines.")
-_PLOT = click.option("--plot", type=_FILE, callback=_picture, help="Draw to .png, .svg or .pdf.")
+_PLOT = click.option("--plot", type=FILE, callback=picture, help="Draw to .png, .svg or .pdf.")
 
 
 @click.group("needle")
@@ -119,40 +115,27 @@ def rollout(as_json: bool, trials: int, **settings: Any) -> None:
 @command.command()
 @_options(_EXPERIMENT, _DEATH_TEST, _MANY, _BETWEEN, _PLOT)
 @click.option("--rollouts", type=click.IntRange(1, 1000), default=16, help="Decays to try.")
-def episode(
-    as_json: bool,
-    trials: int,
-    between: tuple[float, float] | None,
-    plot: Path | None,
-    rollouts: int,
-    **settings: Any,
-) -> None:
+def episode(**settings: Any) -> None:
     """Run a rollout at each of a sweep of decays."""
     from hpl_ros import needle
 
-    with _running(settings, trials * rollouts) as (experiment, runner):
+    def sweep(
+        experiment: "Experiment", between: _Between, rollouts: int, trials: int, runner: "Runner"
+    ) -> Sequence["Rollout"]:
         nines = needle.spaced_nines(experiment, between, rollouts)
-        results = needle.episode(experiment, nines, trials, runner)
-    _print_best(results, as_json, plot)
+        return needle.episode(experiment, nines, trials, runner)
+
+    _seek_decay(sweep, **settings)
 
 
 @command.command()
 @_options(_EXPERIMENT, _MANY, _BETWEEN, _PLOT)
 @click.option("--rollouts", type=click.IntRange(1, 50), default=8, help="Halvings to make.")
-def bisect(
-    as_json: bool,
-    trials: int,
-    between: tuple[float, float] | None,
-    plot: Path | None,
-    rollouts: int,
-    **settings: Any,
-) -> None:
+def bisect(**settings: Any) -> None:
     """Find the best decay by bisection."""
     from hpl_ros.needle import bisect_nines
 
-    with _running(settings, trials * rollouts) as (experiment, runner):
-        results = bisect_nines(experiment, between, rollouts, trials, runner)
-    _print_best(results, as_json, plot)
+    _seek_decay(bisect_nines, **settings)
 
 
 @command.command()
@@ -224,40 +207,46 @@ def _running(settings: dict[str, Any], total: int) -> Iterator[tuple["Experiment
 
 
 def _print_table(rollouts: Sequence["Rollout"]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-
     from hpl_ros.needle.experiment import OUTCOMES
 
     experiment, trials = rollouts[0].experiment, len(rollouts[0].trials)
     decayed = rollouts[0].nines is not None
-    table = Table(box=box.SIMPLE_HEAD)
-    for name in ("nines", "decay") * decayed + (*OUTCOMES, "median", "mean", "deviation"):
-        table.add_column(name, justify="right")
-    for row in (rollout.summary() for rollout in rollouts):
-        table.add_row(
+    heads = ("nines", "decay") * decayed + (*OUTCOMES, "median", "mean", "deviation")
+    rows = [
+        (
             *((f"{row['nines']:.4f}", f"{row['decay']:.7f}") if decayed else ()),
             *(f"{row[outcome]:.0%}" for outcome in OUTCOMES),
-            *(f"{row[n]:,.0f}" if row["found"] else "-" for n in ("median", "mean", "deviation")),
+            *(f"{row[name]:,.0f}" if row["found"] else "-" for name in heads[-3:]),
         )
+        for row in (rollout.summary() for rollout in rollouts)
+    ]
     click.echo(f"{experiment.description}; {trials:,} trials a row, by {rollouts[0].method}")
-    Console().print(table)
+    click.echo(f"\n{text_table(heads, rows, names=0)}\n")
     click.echo("The last three columns count the simulated judgments of found trials.")
 
 
-def _print_best(rollouts: Sequence["Rollout"], as_json: bool, plot: Path | None) -> None:
+def _seek_decay(
+    search: Callable[..., Sequence["Rollout"]],
+    as_json: bool,
+    trials: int,
+    between: _Between,
+    plot: Path | None,
+    rollouts: int,
+    **settings: Any,
+) -> None:
     from hpl_ros.needle import best_rollout
 
-    best = best_rollout(rollouts)
+    with _running(settings, trials * rollouts) as (experiment, runner):
+        results = search(experiment, between, rollouts, trials, runner)
+    best = best_rollout(results)
     nines = best.nines if best.found else None
     if as_json:
-        click.echo(json.dumps({"best_nines": nines, "rollouts": [r.summary() for r in rollouts]}))
+        click.echo(json.dumps({"best_nines": nines, "rollouts": [r.summary() for r in results]}))
     else:
-        _print_table(rollouts)
+        _print_table(results)
         advice = "Nothing was found. Try more --gas, or other nines --between."
         click.echo(advice if nines is None else f"Best: {nines:.4f} leading nines.")
     if plot:
         from hpl_ros.report.needle_plots import outcomes_plot
 
-        outcomes_plot(rollouts).savefig(plot)
+        outcomes_plot(results).savefig(plot)

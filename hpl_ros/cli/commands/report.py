@@ -4,12 +4,14 @@ from pathlib import Path
 
 import click
 
+from hpl_ros.cli.options import FILE
+
 
 @click.command("report")
 @click.argument("study")
 @click.option(
     "--output",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     help="The file to write: report.html in the study's folder.",
 )
 @click.option("--force", is_flag=True, help="Replace a file that is edited, or not this study's.")

@@ -4,10 +4,12 @@ import json
 
 import click
 
+from hpl_ros.cli.options import json_option
+
 
 @click.command("status")
 @click.argument("study")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@json_option
 def command(study: str, as_json: bool) -> None:
     """Show a study's progress, its judges and its best K."""
     from hpl_ros.study.chronicle import Chronicle
