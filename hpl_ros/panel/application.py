@@ -1,21 +1,28 @@
 """Running a window as the process's Qt application."""
 
+import os
 import sys
 from collections.abc import Callable
 
 from PyQt5.QtCore import Qt, QTimer
 from PyQt5.QtWidgets import QApplication, QWidget
 
+NAME = "hpl"
 WAKE_MILLISECONDS = 100
 
 
 def make_application() -> QApplication:
     """Return the application, which must be kept for as long as any widget."""
+    # Under PyQt5 5.15.13, Qt crashes when it reads its arguments, as it would for each menu.
+    # It has no need to, if it has been told its name and there is no session to be saved.
+    os.environ["RESOURCE_NAME"] = NAME
+    os.environ.pop("SESSION_MANAGER", None)
+    QApplication.setApplicationName(NAME)
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_EnableHighDpiScaling)
     QApplication.setHighDpiScaleFactorRoundingPolicy(
         Qt.HighDpiScaleFactorRoundingPolicy.PassThrough
     )
-    application = QApplication(["hpl"])
+    application = QApplication([NAME])
     application.setStyle("Fusion")
     return application
 

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from PyQt5.QtCore import QEvent, QObject, Qt, QTimer
 from PyQt5.QtGui import QKeyEvent
-from PyQt5.QtWidgets import QApplication, QWidget
+from PyQt5.QtWidgets import QApplication, QComboBox, QWidget
 
 from hpl_ros.panel.controls import Action
 from hpl_ros.panel.live_film import Films
@@ -22,13 +22,17 @@ ALIKE = "A and B differ little more than two repeats of one controller do. A tie
 
 
 class StopKey(QObject):
-    """Sees Esc before any widget does, with any modifier. An open menu would keep it to itself."""
+    """Sees Esc, with any modifier, before the widget that has the keyboard can keep it."""
 
-    def __init__(self, window: QWidget, stop: Callable[[], object]) -> None:
+    def __init__(self, window: Window, stop: Callable[[], object]) -> None:
         super().__init__(window)
         self._stop = stop
-        if application := QApplication.instance():
-            application.installEventFilter(self)
+        lists = [menu.view() for menu in window.findChildren(QComboBox)]
+        for widget in filter(None, [window, window.note, *lists]):
+            widget.installEventFilter(self)
+        # A context menu is made afresh each time, and so would have no filter.
+        for widget in window.findChildren(QWidget):
+            widget.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
 
     def eventFilter(self, target: QObject | None, event: QEvent | None) -> bool:
         if not isinstance(event, QKeyEvent) or event.key() != Qt.Key.Key_Escape:

@@ -7,7 +7,6 @@ import numpy as np
 import pyqtgraph as pg
 from PyQt5.QtCore import QTimer
 from PyQt5.QtWidgets import (
-    QApplication,
     QComboBox,
     QDoubleSpinBox,
     QFormLayout,
@@ -23,6 +22,7 @@ from hpl_ros.arrays import Matrix, Vector
 from hpl_ros.needle.experiment import PUBLISHED, Experiment
 from hpl_ros.needle.landscapes import make_landscape
 from hpl_ros.needle.search import Recording, search
+from hpl_ros.panel.application import make_application, run_window
 
 FRAME_MILLISECONDS = 10
 # The search runs between frames, and for no longer than this, so the controls stay alive.
@@ -180,10 +180,8 @@ def _fractional(least: float, most: float, value: float, step: float) -> QDouble
 
 
 def main() -> None:
-    application = QApplication(["hpl needle"])
+    _application = make_application()
     pg.setConfigOptions(foreground="#333333", antialias=True)
     # There is nothing to save, and Qt's loop would keep Ctrl-C from Python.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    view = NeedleView()
-    view.show()
-    application.exec_()
+    run_window(NeedleView(), lambda: False)

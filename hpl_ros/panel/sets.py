@@ -43,16 +43,23 @@ def round_number(value: float) -> float:
     return float(next(step * power for step in (1, 2, 5, 10) if step * power >= value))
 
 
+def _stick_figure(shapes: Shapes) -> list[int]:
+    """Return the links that lead to the tip from the base, or from a cart that carries the rest."""
+    skeleton, chain = shapes.skeleton, [shapes.tip]
+    while chain[0]:
+        chain.insert(0, skeleton.parents[chain[0]])
+    slides = skeleton.slides[chain].any(axis=1)
+    carts = np.flatnonzero(slides & (np.cumsum(slides) == np.take(skeleton.depths, chain)))
+    return chain[carts.max(initial=0) :]
+
+
 class Robot:
     """The robot, its target and its trail, and a loupe on the tip's error."""
 
     def __init__(self, scene: Scene, shapes: Shapes, camera: Camera) -> None:
         self._scene, self._shapes, self._camera = scene, shapes, camera
         self._plain, self._tinted = Figure(shapes), [Figure(shapes, tint) for tint in TINTS]
-        # The links from the tip back to the base, or to the last slide, make a stick figure.
-        skeleton, self._chain = shapes.skeleton, [shapes.tip]
-        while self._chain[0] and not skeleton.slides[self._chain[0]].any():
-            self._chain.insert(0, skeleton.parents[self._chain[0]])
+        self._chain = _stick_figure(shapes)
         self._closing: bool | None = None
         self._loupe = 1.0
 

@@ -9,9 +9,11 @@ import pytest
 import trimesh
 from scipy.spatial import ConvexHull
 
-from hpl_ros import Task
+from hpl_ros import Performance, Task
 from hpl_ros.panel.camera import Camera
 from hpl_ros.panel.polygons import back_to_front
+from hpl_ros.panel.scene import Scene
+from hpl_ros.panel.sets import make_set
 from hpl_ros.robot.shapes import Shapes
 from hpl_ros.robot.shapes.frames import Skeleton
 from hpl_ros.robot.urdf import moving_joints, read_urdf
@@ -119,3 +121,17 @@ def test_the_cart_is_painted_over_its_rail_wherever_it_is(along):
     order = back_to_front(shapes, frames, world, camera.project(world, (400, 400)), camera.eye)
     links = [shapes.skeleton.links[link] for link in shapes.owners[shapes.firsts[order]]]
     assert links.index("gantry") < links.index("cart") < links.index("pole")
+
+
+def test_the_camera_frames_a_whole_arm_whose_last_joint_slides(qapp):
+    urdf = """<robot><link name="base"/><link name="arm"/><link name="quill"/>
+    <joint name="turn" type="continuous"><parent link="base"/><child link="arm"/></joint>
+    <joint name="lift" type="prismatic"><parent link="arm"/><child link="quill"/>
+      <origin xyz="2 0 0"/><limit lower="-1" upper="1"/></joint></robot>"""
+    spec = {"robot": {"urdf": "scara.urdf"}, "manoeuvre": {"duration": 1}}
+    spec["gains"] = {"bandwidth": 1}
+    scene, camera = Scene({"spec": spec, "urdf": urdf}), Camera()
+    still = Performance([0], *np.zeros((2, 1, 4)), np.zeros((1, 2)))
+    make_set(scene, camera).prepare([scene.take(still)], closing=False)
+    base_and_tip = camera.project(np.array([[0, 0, 0], [2, 0, 0]]), (100, 100))
+    assert ((base_and_tip > 0) & (base_and_tip < 100)).all()
