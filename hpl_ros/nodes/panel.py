@@ -49,7 +49,7 @@ class Panel:
         port.listen(topics.PROGRESS, self.posted(self._on_progress))
         port.listen(LIVE, self.posted(self._on_live))
         # By way of the window's thread, since that is the one that takes the stop key.
-        port.every(BEAT_EVERY, lambda: self._live and window.post(self._beat))
+        port.every(BEAT_EVERY, lambda: window.post(self._beat))
         port.listen(topics.JOY, self.posted(lambda pad: window.controls.on_joy(*pad)))
         Displays(port, topics.PAIR, topics.PAIR_SAMPLES, self.posted(session.on_pair))
         Displays(port, topics.REVIEW, topics.REVIEW_SAMPLES, self.posted(session.on_review))
@@ -93,7 +93,8 @@ class Panel:
         self._clients[service].call_async(Trigger.Request()).add_done_callback(self.posted(tell))
 
     def _beat(self) -> None:
-        self._send_beat(self._name)
+        if self._live:
+            self._send_beat(self._name)
 
     def _on_live(self, live: Live) -> None:
         if self._study in (None, live.study):

@@ -64,15 +64,18 @@ def _no_file_may_grow() -> Iterator[None]:
 @contextmanager
 def _failure_hidden(rmw: str) -> Iterator[None]:
     """Pass on all that Fast DDS logs but its complaints about the segment, and remove that."""
-    (reading, writing), terminal = os.pipe2(os.O_NONBLOCK), os.dup(2)
-    os.dup2(writing, 2)
+    # Whether it logs to standard output or to standard error depends on how it was built.
+    (reading, writing), usual = os.pipe2(os.O_NONBLOCK), {out: os.dup(out) for out in (1, 2)}
+    for out in usual:
+        os.dup2(writing, out)
     os.close(writing)
     try:
         yield
     finally:
         ctypes.CDLL(f"lib{rmw}.so")[FLUSH_LOG]()
-        os.dup2(terminal, 2)
-        os.close(terminal)
+        for out, kept in usual.items():
+            os.dup2(kept, out)
+            os.close(kept)
         with os.fdopen(reading, errors="replace") as log:
             said = log.read()
         sys.stderr.writelines(line for line in said.splitlines(True) if not EXPECTED.search(line))

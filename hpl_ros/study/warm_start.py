@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hpl_ros.arrays import Vector
+from hpl_ros.arrays import Matrix, Vector
 from hpl_ros.errors import StudyError
 from hpl_ros.robot.spaces import GainSpace, Space
 from hpl_ros.study.archive import Archive, stored_controller
@@ -42,7 +42,7 @@ def check_same_space(earlier: Archive, space: Space) -> Callable[[Vector], Vecto
     header = earlier.history.header
     old, probe = earlier.space, 0.1 * np.cos(np.arange(len(space.start)))
     if type(old) is type(space) and old.start.shape == space.start.shape:
-        change = np.eye(len(probe))
+        change: Matrix = np.eye(len(probe))
         if (
             isinstance(old, GainSpace)
             and old.task.start_gains.shape == space.task.start_gains.shape

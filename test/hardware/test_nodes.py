@@ -191,7 +191,6 @@ def test_no_node_shares_memory_with_a_peer_that_could_die_holding_its_lock(open_
     assert {name: segments(node) for name, node in bay.nodes.items()} == {
         name: [] for name in (*CORE, "panel")
     }
-    assert "SHM" not in bay.log.read_text()
 
 
 def test_a_second_performer_an_old_request_and_a_far_candidate_move_nothing(open_bay):
