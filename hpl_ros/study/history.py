@@ -50,7 +50,7 @@ class Observation:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class ShownPair:
-    """Two candidates, on the sides on which they were shown. `a` and `b` need the study open.
+    """Two candidates, on the sides on which they were shown.
 
     Attributes:
         first: the side of the learner's `a`, of a check's better one, or of the closing winner.

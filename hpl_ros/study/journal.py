@@ -56,6 +56,7 @@ class Journal:
 
     def __init__(self, folder: Path, write: bool = False) -> None:
         self.folder = folder
+        self._closed = False
         self._lock: int | None = None
         self._cached_bytes: int | None = None
         self._made: list[Path] = []
@@ -85,6 +86,7 @@ class Journal:
 
     def close(self) -> None:
         self._db.close()
+        self._closed = True
         if self._lock is not None:
             os.close(self._lock)
             self._lock = None
@@ -115,6 +117,10 @@ class Journal:
             yield from (self._decoded(number, row) for number, row in enumerate(rows, 1))
 
     def event(self, number: int) -> Event:
+        """Return one event. A history outlives its journal, so this works after `close` too."""
+        if self._closed:
+            with Journal(self.folder) as again:
+                return again.event(number)
         with self._explained():
             row = self._db.execute("SELECT * FROM events WHERE id = ?", [number]).fetchone()
             return self._decoded(number, row)

@@ -191,6 +191,12 @@ def test_a_warm_start_of_a_study_that_has_begun_is_not_silently_ignored(stored, 
     refused(start, stored, "without from:=", **{"from": str(stored.parent)})
 
 
+def test_a_judgments_candidates_can_be_read_once_the_study_is_closed(stored):
+    with Archive.read(stored.parent) as archive:
+        keys = [each.pair.a.key for each in archive.history.judgments]
+    assert [each.pair.a.key for each in archive.history.judgments] == keys
+
+
 def test_an_open_study_holds_less_in_memory_than_its_journal_takes(start, play, tmp_path):
     def held_and_stored():
         tracemalloc.start()
