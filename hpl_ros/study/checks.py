@@ -78,7 +78,8 @@ def _attempt(
         return simulate(task.body, shaken, task.physics, task.start_gains[None], noise)[0]
 
     def wave(cycles: tuple[float, float], count: int) -> Matrix:
-        return np.sin(2 * np.pi * (rng.uniform(*cycles, count) * share + rng.random(count)))
+        turns = rng.uniform(*cycles, count) * share + rng.random(count)
+        return np.asarray(np.sin(2 * np.pi * turns))
 
     def faded_in(effort: Matrix, onset: float) -> Matrix:
         return np.asarray(PROBE * effort * np.clip(10 * (share - onset), 0, 1))

@@ -2,7 +2,7 @@
 
 Ordinary answers cannot tell a liar from an honest judge of opposite taste. So the belief about
 the operator's accuracy p moves only on checks: pairs in which one performance is plainly worse by
-every measure. Ordinary answers can call for a check, and do nothing else.
+every measure. Ordinary answers can call for a check or excuse one, and do nothing else.
 
 The belief is a hidden Markov filter over a few values of p. benchmarks/trust_logic.py measures it:
 the constants below pull against each other, so run that after changing any.
@@ -38,7 +38,7 @@ _PROOF: dict[Verdict, float] = {"teacher": 0.86, "liar": 0.65, "unreliable": 0.7
 _LEAST_CHECKS: dict[Verdict, int] = {"teacher": 2, "liar": 4, "unreliable": 4}
 # A short study can afford only enough checks to rule out a liar. Ruling out a coin takes more.
 _SHORT_STUDY = 30
-_LATER_PROOF: dict[Verdict, float] = {"teacher": 0.995, "liar": 0.95}
+_LATER_PROOF: dict[Verdict, float] = {"teacher": 0.99, "liar": 0.95}
 # Checks stop at this many plus the root of the judgments, however long the doubt lasts.
 _ALLOWANCE = 45
 
@@ -48,6 +48,8 @@ _CREDENCE = (0.2, 0.8)
 # Each alarm takes more surprise than the last, so a taste that is hard to predict costs little.
 _FIRST_ALARM = 2.3
 _ALARM_GROWTH = 1.3
+# Consistent answers excuse checks for a coin, but few enough that a judge who tires is seen.
+_MOST_CONSISTENCY = 3.0
 
 
 class Trust:
@@ -61,6 +63,8 @@ class Trust:
         self._last_check = 0
         self._alarmed = False
         self._surprise = 0.0
+        # The log of how much better the predictions explain the ordinary answers than a coin does.
+        self._consistency = 0.0
         # The sums of a least-squares fit of outcome to confidence, which starts at one half.
         self._foreseen, self._claimed = 1.0, 2.0
         self._alarm = _FIRST_ALARM
@@ -95,7 +99,9 @@ class Trust:
         credence = min(max(self._foreseen / self._claimed, _CREDENCE[0]), _CREDENCE[1])
         self._foreseen += lean
         self._claimed += lean**2
-        self._surprise = max(self._surprise - math.log1p(credence * lean), 0)
+        evidence = math.log1p(credence * lean)
+        self._consistency = min(self._consistency + evidence, _MOST_CONSISTENCY)
+        self._surprise = max(self._surprise - evidence, 0)
         if self._surprise > self._alarm:
             self._alarmed = True
             self._surprise = 0
@@ -132,7 +138,9 @@ class Trust:
             return self._chance(self._verdict) < _PROOF[self._verdict]
         # Spot checks, ever further apart, catch a change that no prediction shows.
         due = self._judgments >= 1.5 * self._last_check
-        return due or self._chance(self._verdict) < _LATER_PROOF[self._verdict]
+        coin = self._chance("unreliable")
+        doubt = 1 - self._chance(self._verdict) - coin * -math.expm1(-max(self._consistency, 0))
+        return due or doubt > 1 - _LATER_PROOF[self._verdict]
 
     def _chance(self, verdict: Verdict) -> float:
         return float(self._belief[_KINDS[verdict]].sum())

@@ -104,3 +104,8 @@ def test_a_copy_is_independent():
 def test_an_agreement_must_be_a_chance(agreement):
     with pytest.raises(InvalidInput):
         Trust().answered(agreement)
+
+
+def test_answers_that_were_foreseen_excuse_checks_for_a_coin():
+    foreseen, unforeseen = (study([True] * 40, confidence)[2] for confidence in (0.8, 0.5))
+    assert foreseen < unforeseen
