@@ -6,7 +6,7 @@ from typing import Literal
 
 from hpl_ros.learners import Answer
 from hpl_ros.study.history import OPPOSITE, History, Inherited, Judgment, Observation, ShownPair
-from hpl_ros.teachers.trust import Trust
+from hpl_ros.teachers.trust import Trust, Verdict
 
 Stance = Literal["as given", "inverted", "set aside"]
 
@@ -16,6 +16,8 @@ RECENT = 12
 SHARED_CHECK_EVERY = 5
 # Variants 0 and 1 of a check take turns. One wrong answer leads to this one for good.
 LAST_RESORT = 2
+# The estimated accuracy after two wrong checks is below this, and after one it is not.
+BACKWARDS = 0.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +35,10 @@ class Juror:
     """One operator.
 
     Attributes:
-        stance: how all of their answers are taken, past ones included.
+        stance: how their answers are taken, past ones included.
+        last_seemed: the last pair, checks apart, that they answered while seeming each thing.
+        turned: the last one before they proved the opposite. Nobody knows when they changed, so
+            their answers up to there teach nothing.
         in_question: whether they are a person who seems a liar, and has yet to say if that is so.
         variant: the kind of check that they get next.
         dodged: how many checks they met with neither A nor B.
@@ -42,6 +47,8 @@ class Juror:
 
     trust: Trust = field(default_factory=Trust)
     stance: Stance = "as given"
+    last_seemed: dict[Verdict, int] = field(default_factory=dict)
+    turned: int = 0
     simulated: bool = False
     in_question: bool = False
     answers: int = 0
@@ -59,10 +66,16 @@ class Juror:
         erred = self.variant == LAST_RESORT or answer == OPPOSITE[pair.first]
         self.variant = LAST_RESORT if erred else 1 - self.variant
 
+    def answered(self, pair: ShownPair, answer: Answer) -> None:
+        self.trust.answered({"a": pair.expected, "b": 1 - pair.expected}.get(answer, 0.5))
+        seems = "liar" if self.trust.accuracy < BACKWARDS else self.trust.verdict
+        self.last_seemed[seems] = pair.number
+
     def lesson(self, pair: ShownPair, answer: Answer, source: Judgment | None = None) -> Lesson:
-        if self.stance == "inverted":
+        if self.stance == "set aside" or pair.number <= self.turned:
+            answer = "skip"
+        elif self.stance == "inverted":
             answer = OPPOSITE.get(answer, answer)
-        answer = "skip" if self.stance == "set aside" else answer
         return Lesson(pair, answer, self.trust.weight, source)
 
 
@@ -133,7 +146,7 @@ class Jury:
         if pair.kind == "check":
             juror.checked(pair, answer)
         else:
-            juror.trust.answered({"a": pair.expected, "b": 1 - pair.expected}.get(answer, 0.5))
+            juror.answered(pair, answer)
         if pair.kind == "ordinary":
             self.lessons.append(juror.lesson(pair, answer, judgment))
         self._take_stance(judgment.operator, juror)
@@ -151,9 +164,16 @@ class Jury:
         if firm and verdict != "teacher":
             # The checks say nothing about someone who disagrees with them on purpose.
             juror.trust = Trust()
-        if stance != juror.stance:
-            juror.stance = stance
-            self.revision += 1
-            for index, old in enumerate(self.lessons):
-                if isinstance(old, Lesson) and old.source and old.source.operator == operator:
-                    self.lessons[index] = juror.lesson(old.pair, old.source.meant, old.source)
+        turned = 0 if firm else juror.last_seemed.get("teacher" if verdict == "liar" else "liar", 0)
+        if (stance, turned) != (juror.stance, juror.turned):
+            juror.stance, juror.turned = stance, turned
+            self._reconsider(operator, juror)
+
+    def _reconsider(self, operator: str, juror: Juror) -> None:
+        revised = False
+        for index, old in enumerate(self.lessons):
+            if isinstance(old, Lesson) and old.source and old.source.operator == operator:
+                new = juror.lesson(old.pair, old.source.meant, old.source)
+                if new.answer != old.answer:
+                    self.lessons[index], revised = new, True
+        self.revision += revised

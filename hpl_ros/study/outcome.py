@@ -34,13 +34,19 @@ def conclusion(history: History, jury: Jury, gave_up: bool, overfit: bool) -> di
         verdict = "The starting gains are kept, since the answers favoured nothing else."
     if overfit:
         verdict += f" {OVERFIT}"
-    ignored = (name for name, juror in jury.jurors.items() if juror.stance == "set aside")
+    ignored = (name for name, j in jury.jurors.items() if j.stance == "set aside" or j.turned)
     notices = [stance_notice(name, jury.jurors[name]) for name in ignored]
     return {"reason": reason, "closing": closing, "verdict": " ".join([verdict, *notices])}
 
 
 def stance_notice(operator: str, juror: Juror) -> str:
     """Return how an operator's answers are being taken, and why."""
+    if juror.turned and juror.stance != "set aside":
+        later = "inverted" if juror.stance == "inverted" else "heeded"
+        return (
+            f"{operator!r} swapped A and B at some point up to pair {juror.turned}, so their "
+            f"answers until then are set aside. Later ones are {later}."
+        )
     if juror.stance == "as given":
         return f"The answers of {operator!r} are taken as given."
     if juror.stance == "inverted":

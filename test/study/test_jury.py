@@ -151,3 +151,19 @@ def test_a_taste_for_one_kind_of_check_changes_no_verdict(start, liked, lies, ve
             study.judge(pair, opposite(honest) if lies else honest, "odd", simulated=True)
             assert lies or study.jury.jurors["odd"].trust.verdict != "liar"
         assert study.jury.jurors["odd"].trust.verdict == verdict
+
+
+@pytest.mark.parametrize("simulated", [True, False])
+def test_no_answer_is_taken_backwards_from_a_judge_who_swaps_half_way(start, play, simulated):
+    with start(judgments=60) as study:
+        play(study, 20, "pat", simulated=simulated)
+        play(study, 25, "pat", simulated=simulated, change=opposite)
+        assert study.jury.jurors["pat"].trust.verdict == "liar"
+        if not simulated:
+            study.swap("pat", True)
+        play(study, 10, "pat", simulated=simulated, change=opposite if simulated else lambda a: a)
+        truthful = make_oracle(study.task, study.settings)
+        taught = [each for each in lessons(study) if each.answer != "skip"]
+        assert len(taught) >= 10
+        for each in taught:
+            assert each.answer == truthful.judge(0, *study.performances(each.pair))
