@@ -24,7 +24,8 @@ from hpl_ros.study.opening import open_study, resolve
 from hpl_ros.study.tune import pairs
 
 RESULTS = Path(__file__).resolve().parent / "results"
-PROBLEMS = 60
+# The learners are compared on this many problems. Those after them have been used for nothing else.
+COMPARED = 60
 # The judge of the comparison between learners.
 USUAL = (Failings(noise=0.05, accuracy=0.95),)
 
@@ -46,9 +47,8 @@ class Outcome:
 def run(name, index, space, judges, judgments, learner, together):
     """Run one study. Its judges take turns, or with `together` all answer every pair."""
     logging.disable(logging.WARNING)
-    lap, number = divmod(index, PROBLEMS)
-    problem = Suite(Task.load("pendulum"), space, name, RESULTS / "optima")[number]
-    seed, outcome = problem.seed + 1000 * lap, Outcome(problem.name, problem.kind)
+    problem = Suite(Task.load("pendulum"), space, name, RESULTS / "optima")[index]
+    seed, outcome = problem.seed, Outcome(problem.name, problem.kind)
     oracles = [Oracle(problem.cost, judge, seed + 10**6 * n) for n, judge in enumerate(judges)]
     given = {"space": space, "seed": seed, "judgments": judgments, "learner": learner}
     with (
@@ -125,7 +125,7 @@ def panel(studies):
 
 def budget(studies):
     for space in ("qr", "k"):
-        ours = studies(USUAL, 30, space=space, most=PROBLEMS)
+        ours = studies(USUAL, 30, space=space, compared=True)
         eubo = Results.read(RESULTS / f"pendulum-{space}-30.json").trials["EUBO"]
         trials = (replace(eubo[each.problem], regrets={30: each.regret}) for each in ours)
         ratio = Summary.of(trials).ratio(30, Summary.of(eubo.values()), 30)
@@ -155,10 +155,11 @@ PARTS = {part.__name__: part for part in (verdicts, liar, panel, budget, stoppin
 def main(parts, count, name, workers, keep):
     remembered = Memory(keep, verbose=0).cache(run)
 
-    def studies(judges, judgments, space="qr", learner="auto", together=False, most=count):
+    def studies(judges, judgments, space="qr", learner="auto", together=False, compared=False):
+        indices = range(min(count, COMPARED)) if compared else range(COMPARED, COMPARED + count)
         outcomes = Parallel(workers)(
             delayed(remembered)(name, index, space, judges, judgments, learner, together)
-            for index in range(min(count, most))
+            for index in indices
         )
         return [Outcome(**outcome) for outcome in outcomes]
 

@@ -27,8 +27,9 @@ SURVEY_ROUNDS = 3
 CURIOSITY = 0.7
 # A pair counts as one that was skipped if each side is within this share of that pair's width.
 SAME_PAIR = 0.3
-# Stopping is suggested after this many answers with a winner, once this little regret is expected.
-FEWEST_ANSWERS, LITTLE_LEFT = 20, 0.06
+# Stopping is suggested once this little regret is expected, after this many answers with a winner.
+# The bar eases, because early estimates are too hopeful and each later answer removes less.
+ANSWERS_SO_FAR, LITTLE_LEFT = (20, 30, 45), (0.02, 0.03, 0.11)
 # The search's progress over this many performances is expected twice over, up to a limit.
 RECENT, MOST_TO_FIND = 20, 0.2
 # A wish is named once it is this likely, and this much likelier than before any answer.
@@ -131,7 +132,7 @@ class TasteLearner:
         now = stand.tastes.wishes() if stand.decided else {}
         cares = [p for p in now if now[p] >= max(LIKELY, prior.get(p, 0) + LIKELIER)]
         cares.sort(key=lambda phrase: (-now[phrase], phrase))
-        enough = stand.decided >= FEWEST_ANSWERS and remaining <= LITTLE_LEFT
+        enough = bool(remaining <= np.interp(stand.decided, ANSWERS_SO_FAR, LITTLE_LEFT, left=-1))
         return Outlook(gained, remaining, enough, tuple(cares[:3]))
 
     @cached_property
