@@ -52,7 +52,7 @@ def check_same_space(earlier: Archive, space: Space) -> Callable[[Vector], Vecto
                 (each.gains(change) - each.task.start_gains).reshape(len(change), -1).T
                 for each in (space, old)
             ]
-            change = np.linalg.lstsq(axes[0], axes[1], rcond=None)[0]
+            change = np.asarray(np.linalg.lstsq(axes[0], axes[1], rcond=None)[0], dtype=float)
         then = stored_controller(header["start"]), old.controller(probe)
         now = space.controller(space.start), space.controller(change @ probe)
         if all(

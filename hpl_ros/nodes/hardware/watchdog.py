@@ -3,6 +3,7 @@
 import logging
 import time
 
+from hpl_ros.nodes.hardware.claims import claim
 from hpl_ros.nodes.hardware.controller import RobotController
 from hpl_ros.nodes.hardware.line import Line
 from hpl_ros.nodes.hardware.wiring import LIVE, WATCHDOG_BEAT, Wiring
@@ -20,7 +21,11 @@ def run(settings: Settings, stop: Stop) -> None:
     stop.on_every_key()
     rig, namespace = load_rig(settings), settings.namespace
     wiring = Wiring(rig, namespace)
-    with Port("watchdog", namespace) as port, Port("watchdog_check", namespace) as asking:
+    with (
+        claim("watchdog", wiring.controller),
+        Port("watchdog", namespace) as port,
+        Port("watchdog_check", namespace) as asking,
+    ):
         line, controller = (
             Line(port, rig, wiring, WATCHDOG_BEAT),
             RobotController(asking, rig, wiring),
