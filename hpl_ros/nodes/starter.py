@@ -23,7 +23,7 @@ def run_graph(graph: list[Process]) -> int:
                 node.command, env=os.environ | node.environment, start_new_session=True
             )
         while not stop.signal and all(child.poll() is None for child in running.values()):
-            # Briefly, since this is how a live robot first learns that a node has died.
+            # Briefly, since this is how a live robot learns of Ctrl-C.
             time.sleep(0.005)
     finally:
         ended = {name: child.returncode for name, child in running.items() if child.poll()}

@@ -169,6 +169,18 @@ def test_gains_are_restored_by_the_next_run_if_performer_and_watchdog_both_die(o
     bay.until(lambda: bay.robot.pd == pytest.approx([35, 24, 4.8, 4.8]))
 
 
+def test_a_nodes_death_is_seen_without_a_starter_or_a_heartbeat(open_bay):
+    bay = open_bay("effort", LONG)
+    for name in CORE:
+        bay.start(name)
+    oracle = bay.start("oracle")
+    bay.in_mid_motion()
+    oracle.kill()
+    bay.phase("disarmed")
+    assert bay.live.reason == "the oracle node has ended"
+    assert bay.is_safe(bay.robot.commands[-1][1])
+
+
 def test_an_inactive_controller_is_not_armed(open_bay):
     bay = open_bay("effort")
     bay.robot.lifecycle = "inactive"

@@ -4,6 +4,7 @@ The main thread runs the pilot, the heartbeat and the stop service, and never wa
 but the robot. All that is slow belongs to the clerk, in a thread of its own.
 """
 
+import socket
 import sys
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,7 +13,8 @@ from typing import Any
 
 from std_srvs.srv import Trigger
 
-from hpl_ros.nodes.hardware.claims import claim, is_claimed
+from hpl_ros.errors import InvalidInput
+from hpl_ros.nodes.graph import claim_namespace
 from hpl_ros.nodes.hardware.clerk import Clerk
 from hpl_ros.nodes.hardware.controller import RobotController
 from hpl_ros.nodes.hardware.line import Line
@@ -29,8 +31,8 @@ LONGEST_EXIT, SWITCH_INTERVAL = 8.0, 0.0002
 
 
 class Performer:
-    def __init__(self, port: Port, line: Line, pilot: Pilot, clerk: Clerk, controller: str) -> None:
-        self._line, self._pilot, self._clerk, self._controller = line, pilot, clerk, controller
+    def __init__(self, port: Port, line: Line, pilot: Pilot, clerk: Clerk) -> None:
+        self._line, self._pilot, self._clerk = line, pilot, clerk
         port.listen(WATCHDOG_BEAT, lambda arming: pilot.watchdog.hear(arming, time.monotonic()))
         port.listen(PROPOSER_BEAT, lambda arming: pilot.proposer.hear(arming, time.monotonic()))
         port.listen(PANEL_BEAT, self._on_panel)
@@ -42,11 +44,11 @@ class Performer:
         """Do one step, and return whether the watchdog still counts on the heartbeat."""
         now, pilot = self._line.turn(), self._pilot
         with self._clerk.lock:
-            # Its death shows here sooner than its silence does, whatever started it.
-            backed = pilot.armed and pilot.watchdog.backs(pilot.arming, now)
-            if backed and not is_claimed("watchdog", self._controller):
-                pilot.watchdog.hear("", now)
             pilot.step(now)
+            # After the step, so that it adds nothing to the loop's latency.
+            if pilot.armed and (name := self._clerk.siblings.dead()):
+                pilot.stop(f"the {name} node has ended")
+                pilot.step(now)
             watched = bool(pilot.arming) and pilot.watchdog.backs(pilot.arming, now)
             beating = self._clerk.engaged or watched
             self._line.beat(pilot.arming if beating else "", now)
@@ -74,13 +76,20 @@ class Performer:
         return response
 
 
+def _claim(controller: str) -> socket.socket:
+    try:
+        return claim_namespace(f"performer of {controller[-70:]}")
+    except InvalidInput:
+        raise InvalidInput(f"Another performer has {controller}. Stop that one first.") from None
+
+
 def run(settings: Settings, stop: Stop) -> None:
     stop.on_every_key()
     rig, namespace = load_rig(settings), settings.namespace
     wiring, done = Wiring(rig, namespace), Event()
     sys.setswitchinterval(SWITCH_INTERVAL)
     with (
-        claim("performer", wiring.controller),
+        _claim(wiring.controller),
         Port("performer", namespace) as port,
         Port("performer_clerk", namespace) as desk,
         Port("performer_check", namespace) as asking,
@@ -89,7 +98,7 @@ def run(settings: Settings, stop: Stop) -> None:
         line = Line(port, rig, wiring, wiring.performer_beat)
         pilot = Pilot(rig, line.senses, line.route)
         clerk = Clerk(desk, rig, settings, line, pilot, RobotController(asking, rig, wiring))
-        performer = Performer(port, line, pilot, clerk, wiring.controller)
+        performer = Performer(port, line, pilot, clerk)
         serving = thread.submit(clerk.serve, done)
         try:
             while not (stop or serving.done()):

@@ -3,7 +3,6 @@
 import logging
 import time
 
-from hpl_ros.nodes.hardware.claims import claim
 from hpl_ros.nodes.hardware.controller import RobotController
 from hpl_ros.nodes.hardware.line import Line
 from hpl_ros.nodes.hardware.wiring import LIVE, WATCHDOG_BEAT, Wiring
@@ -21,11 +20,7 @@ def run(settings: Settings, stop: Stop) -> None:
     stop.on_every_key()
     rig, namespace = load_rig(settings), settings.namespace
     wiring = Wiring(rig, namespace)
-    with (
-        claim("watchdog", wiring.controller),
-        Port("watchdog", namespace) as port,
-        Port("watchdog_check", namespace) as asking,
-    ):
+    with Port("watchdog", namespace) as port, Port("watchdog_check", namespace) as asking:
         line, controller = (
             Line(port, rig, wiring, WATCHDOG_BEAT),
             RobotController(asking, rig, wiring),
