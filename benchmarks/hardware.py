@@ -1,8 +1,8 @@
 """Live studies against sim_robot: the loop's latency and jitter, and each fault's time to safety.
 
-    python benchmarks/hardware.py [studies] [faults] [--repeats N] [--only TEXT]
+    python benchmarks/hardware.py [studies] [faults] [--repeats N] [--only TEXT] [--fault TEXT]
 
-It takes about ten minutes and wants a quiet machine. Every limit is hardware's: there is no slack.
+It takes a quarter of an hour and wants a quiet machine. Every limit is hardware's, with no slack.
 """
 
 import argparse
@@ -85,37 +85,45 @@ def study(case):
         return [f"{case} was stopped: {reason}" for reason in stops]
 
 
-def faults(case, repeats):
-    """Return the worst time to the safe action of each fault, in ms, having checked the rest."""
-    worst = {}
+def faults(case, names, repeats):
+    """Return each fault's times to the safe action, in ms, having checked the rest."""
+    times = {name: [] for name in names}
 
-    def measure(name, fault):
+    def measure(name):
         bay.in_mid_motion()
         judged, since = bay.progress.status["judgments"], time.monotonic()
-        undo = fault(bay)
-        worst[name] = max(worst.get(name, 0), 1000 * bay.time_to_safety(since))
+        undo = (PASSING | FATAL)[name](bay)
+        times[name].append(1000 * bay.time_to_safety(since))
         if undo:
             undo()
         assert bay.stored()[0] == judged > 0, name
 
     with open_bay(case) as bay:
         original = bay.robot.pd
-        for _ in range(repeats):
-            bay.launch()
-            bay.open_panel()
-            bay.judge()
-            for name, fault in PASSING.items():
-                measure(name, fault)
-                bay.phase("disarmed")
-            for name, fault in FATAL.items():
-                bay.end()
-                assert bay.robot.pd == original
-                bay.launch(*["panel"] * (name == "panel killed"))
-                measure(name, fault)
+        bay.launch()
+        bay.judge()
+        bay.open_panel()
+        for name in [name for name in names if name in PASSING] * repeats:
+            if bay.panel.poll() is not None:
+                bay.open_panel()
+            measure(name)
+            bay.phase("disarmed")
+            if name == "panel closed":
+                bay.until(lambda: bay.panel.poll() is not None)
+        for name in [name for name in names if name in FATAL] * repeats:
             bay.end()
+            assert bay.robot.pd == original
+            bay.launch(*["panel"] * (name == "panel killed"))
+            measure(name)
+        bay.end()
         assert bay.robot.pd == original
         assert bay.within_limits()
-    return worst
+    return times
+
+
+def summary(times):
+    """Return the median and the most, or the only one."""
+    return f"{np.median(times):.0f} / " * (len(times) > 1) + f"{max(times):.0f}"
 
 
 def main():
@@ -123,6 +131,7 @@ def main():
     parser.add_argument("parts", nargs="*", default=["studies", "faults"])
     parser.add_argument("--repeats", type=int, default=1, help="of each fault on each route")
     parser.add_argument("--only", default="", help="run the cases whose names contain this")
+    parser.add_argument("--fault", default="", help="cause the faults whose names contain this")
     arguments = parser.parse_args()
     cases = [case for case in CASES if arguments.only in case]
     sys.stdout.reconfigure(line_buffering=True)
@@ -138,12 +147,15 @@ def main():
         print("|---" * 9 + "|")
         print(*[stop for case in cases for stop in study(case)], "", sep="\n")
     if "faults" in arguments.parts:
-        found = {case: faults(case, arguments.repeats) for case in cases if "position" not in case}
+        names = [name for name in PASSING | FATAL if arguments.fault in name]
+        routes = [case for case in cases if "position" not in case]
+        found = {case: faults(case, names, arguments.repeats) for case in routes}
         print(
             f"| ms to the safe action | {' | '.join(found)} |\n" + "|---" * (len(found) + 1) + "|"
         )
-        for name in PASSING | FATAL:
-            print(f"| {name} | {' | '.join(f'{worst[name]:.0f}' for worst in found.values())} |")
+        for name in names:
+            print(f"| {name} | {' | '.join(summary(times[name]) for times in found.values())} |")
+    print(f"\nload {os.getloadavg()[0]:.1f}, and over 15 minutes {os.getloadavg()[2]:.1f}")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,6 @@ from hpl_ros.nodes import topics
 from hpl_ros.nodes.hardware.controller import RobotController
 from hpl_ros.nodes.hardware.line import Line
 from hpl_ros.nodes.hardware.routes import TrajectoryRoute
-from hpl_ros.nodes.hardware.siblings import Siblings
 from hpl_ros.nodes.hardware.wiring import ARM, LIVE
 from hpl_ros.nodes.messages import Samples
 from hpl_ros.nodes.port import Port
@@ -67,7 +66,6 @@ class Clerk:
 
     Attributes:
         engaged: true from arming until it has reported that the robot is left as it was found.
-        siblings: the study's other nodes, as of the latest arming.
     """
 
     def __init__(
@@ -81,7 +79,7 @@ class Clerk:
     ) -> None:
         self._port, self._rig, self._settings = port, rig, settings
         self._line, self._pilot, self._controller = line, pilot, controller
-        self.lock, self.siblings = Lock(), Siblings()
+        self.lock = Lock()
         self._known = [Controller(rig.task.start_gains)]
         self._known_before: list[Controller] = []
         self._asked: dict[Run, tuple[str, Trial]] = {}
@@ -152,7 +150,7 @@ class Clerk:
                     "The robot's gains are not those it began with, which it will get back."
                 )
         # Twelve hexadecimal digits fit a double, as the gains route needs.
-        arming, self.siblings = uuid4().hex[:12], Siblings()
+        arming = uuid4().hex[:12]
         with self.lock:
             if self._stopped > began:
                 self._stopped = max(self._stopped, time.monotonic())

@@ -1,7 +1,8 @@
 """The performer of a live study.
 
 The main thread runs the pilot, the heartbeat and the stop service, and never waits for anything
-but the robot. All that is slow belongs to the clerk, in a thread of its own.
+but the robot. All that is slow belongs to the clerk, in a thread of its own. A third watches
+the other nodes.
 """
 
 import socket
@@ -19,6 +20,7 @@ from hpl_ros.nodes.hardware.clerk import Clerk
 from hpl_ros.nodes.hardware.controller import RobotController
 from hpl_ros.nodes.hardware.line import Line
 from hpl_ros.nodes.hardware.routes import GainsRoute
+from hpl_ros.nodes.hardware.siblings import watch_siblings
 from hpl_ros.nodes.hardware.wiring import PANEL_BEAT, PROPOSER_BEAT, STOP, WATCHDOG_BEAT, Wiring
 from hpl_ros.nodes.port import Port
 from hpl_ros.nodes.stop import Stop
@@ -45,10 +47,6 @@ class Performer:
         now, pilot = self._line.turn(), self._pilot
         with self._clerk.lock:
             pilot.step(now)
-            # After the step, so that it adds nothing to the loop's latency.
-            if pilot.armed and (name := self._clerk.siblings.dead()):
-                pilot.stop(f"the {name} node has ended")
-                pilot.step(now)
             watched = bool(pilot.arming) and pilot.watchdog.backs(pilot.arming, now)
             beating = self._clerk.engaged or watched
             self._line.beat(pilot.arming if beating else "", now)
@@ -93,15 +91,16 @@ def run(settings: Settings, stop: Stop) -> None:
         Port("performer", namespace) as port,
         Port("performer_clerk", namespace) as desk,
         Port("performer_check", namespace) as asking,
-        ThreadPoolExecutor(1) as thread,
+        ThreadPoolExecutor(2) as threads,
     ):
         line = Line(port, rig, wiring, wiring.performer_beat)
         pilot = Pilot(rig, line.senses, line.route)
         clerk = Clerk(desk, rig, settings, line, pilot, RobotController(asking, rig, wiring))
         performer = Performer(port, line, pilot, clerk)
-        serving = thread.submit(clerk.serve, done)
+        serving = threads.submit(clerk.serve, done)
+        watching = threads.submit(watch_siblings, pilot, clerk.stop, done)
         try:
-            while not (stop or serving.done()):
+            while not (stop or serving.done() or watching.done()):
                 performer.turn()
         finally:
             try:
@@ -109,3 +108,4 @@ def run(settings: Settings, stop: Stop) -> None:
             finally:
                 done.set()
         serving.result()
+        watching.result()

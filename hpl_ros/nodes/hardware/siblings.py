@@ -4,32 +4,47 @@ A starter learns of it only when the kernel has freed the node's memory, which o
 takes longer than the robot should wait. /proc shows that the node has none as soon as that begins.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from threading import Event
+
+from hpl_ros.robot.live.pilot import Pilot
 
 PROCESSES = Path("/proc")
+LOOK_EVERY = 0.008
 
 
-class Siblings:
-    """The other nodes that are running now with the very same settings as this one."""
+def watch_siblings(pilot: Pilot, stop: Callable[[str], None], done: Event) -> None:
+    """Call `stop` if a node that was running when the pilot was armed has died."""
+    arming, siblings = "", dict[Path, str]()
+    while not done.wait(LOOK_EVERY):
+        if not pilot.armed:
+            continue
+        if pilot.arming != arming:
+            arming, siblings = pilot.arming, _siblings()
+        for process, name in siblings.items():
+            if not _has_memory(process):
+                stop(f"the {name} node has ended")
 
-    def __init__(self) -> None:
-        name, *study = _identity(PROCESSES / "self")
-        self._memories: dict[Path, str] = {}
-        for process in PROCESSES.glob("[0-9]*"):
-            with suppress(OSError, IndexError):
-                other, *its_study = _identity(process)
-                if its_study == study and other != name:
-                    self._memories[process / "statm"] = other.decode().rpartition(".")[2]
 
-    def dead(self) -> str | None:
-        """Return the name of one that has died, or None."""
-        for memory, name in self._memories.items():
-            with suppress(OSError):
-                if not memory.read_bytes().startswith(b"0 "):
-                    continue
-            return name
-        return None
+def _siblings() -> dict[Path, str]:
+    """Return the name of each other node that has the very same settings as this one."""
+    name, *study = _identity(PROCESSES / "self")
+    found = {}
+    for process in PROCESSES.glob("[0-9]*"):
+        with suppress(OSError, IndexError):
+            other, *its_study = _identity(process)
+            if its_study == study and other != name:
+                found[process] = other.decode().rpartition(".")[2]
+    return found
+
+
+def _has_memory(process: Path) -> bool:
+    try:
+        return not (process / "statm").read_bytes().startswith(b"0 ")
+    except (FileNotFoundError, ProcessLookupError):
+        return False
 
 
 def _identity(process: Path) -> tuple[bytes, bytes, bytes]:
