@@ -3,6 +3,7 @@
 python benchmarks/needle_estimate.py measure [LEARNER ...]    rewrites those learners' runs
 python benchmarks/needle_estimate.py check [LEARNER ...]      tries other dimensions and seeds
 python benchmarks/needle_estimate.py robot sweep              spends the estimate on the pendulum
+python benchmarks/needle_estimate.py budgets                  copies `taste` from results/
 """
 
 import argparse
@@ -11,6 +12,7 @@ import os
 from dataclasses import astuple, dataclass, fields, replace
 from itertools import product
 from math import inf, log10
+from pathlib import Path
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
@@ -18,9 +20,12 @@ import numpy as np
 
 from hpl_ros import Task
 from hpl_ros.bench import Entrant, make_problems, run_trial
+from hpl_ros.bench.results import Results
 from hpl_ros.judges.failings import Failings
 from hpl_ros.needle import Experiment, Runner, rollout
+from hpl_ros.needle.budgets import ON_ROBOTS
 from hpl_ros.needle.estimate import GOALS, MEASURED, Estimate, Measurement, estimates, measurements
+from hpl_ros.robot.spaces import make_space
 
 MEASURING_SEED, CHECKING_SEED = 11, 12
 
@@ -133,8 +138,21 @@ def robot(learners: list[str]) -> None:
             print(f"{learner} in {space}: {1 - share:.0%} of the excess gone after {judgments}")
 
 
+def budgets(_learners: list[str]) -> None:
+    """Tabulate the gain, which is 1 less the regret, from the trials that `hpl bench` saved."""
+    lines = ["task,space,dimension,judgments,low,median,high"]
+    for task, space in product(("pendulum", "arm"), ("qr", "k")):
+        saved = Results.read(Path(__file__).parent / "results" / f"{task}-{space}-30.json")
+        dimension = len(make_space(Task.load(task), space).start)
+        for judgments in (10, 20, 30):
+            gains = [1 - trial.regrets[judgments] for trial in saved.trials["taste"].values()]
+            spread = np.percentile(np.clip(gains, 0, 1), [10, 50, 90]).round(2)
+            lines += [",".join(map(str, [task, space, dimension, judgments, *spread]))]
+    ON_ROBOTS.write_text("\n".join(lines) + "\n")
+
+
 if __name__ == "__main__":
-    actions = {"measure": rewrite, "check": check, "robot": robot}
+    actions = {"measure": rewrite, "check": check, "robot": robot, "budgets": budgets}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("action", choices=actions)
     parser.add_argument("learners", nargs="*", default=list(PLANS))

@@ -17,14 +17,13 @@ from numpy.typing import ArrayLike
 from hpl_ros.arrays import Matrix
 from hpl_ros.errors import InvalidInput
 from hpl_ros.learners.evidence import COIN_TOSS
-from hpl_ros.learners.factory import LARGEST_TASTE_DIMENSION
 from hpl_ros.needle.experiment import PUBLISHED
 
 MEASURED = Path(__file__).parent / "templates" / "measured.csv"
 BANDWIDTH = 0.8
 FURTHEST_TREND = log(10)
 NINETIETH_PERCENTILE = 1.28
-SUITED = {"taste": range(1, LARGEST_TASTE_DIMENSION + 1), PUBLISHED: range(2, 2**63)}
+SUITED = {PUBLISHED: range(2, 2**63)}
 
 
 @dataclass(frozen=True)
@@ -98,22 +97,24 @@ def measurements() -> list[Measurement]:
 def estimates(
     dimension: int, accuracy: float = 1.0, runs: Sequence[Measurement] | None = None
 ) -> list[Estimate]:
-    """Return an estimate for each measured goal, and each learner that suits the dimension.
-
-    A liar costs what a teacher does, since a study turns a liar's answers round.
-    """
+    """Return an estimate for each measured goal, and each learner that suits the dimension."""
     if not 1 <= dimension <= 10**12:
         raise InvalidInput(f"The dimension must be from 1 to a million million, not {dimension}.")
+    groups: dict[tuple[str, str], list[Measurement]] = {}
+    for run in measurements() if runs is None else runs:
+        if dimension in SUITED.get(run.learner, [dimension]):
+            groups.setdefault((run.learner, run.goal), []).append(run)
+    return [_fitted(group, dimension, trusted(accuracy)) for group in groups.values()]
+
+
+def trusted(accuracy: float) -> float:
+    """Return a judge's accuracy once a study has turned a liar's answers round."""
     if not 0 <= accuracy <= 1 or 0.5 - COIN_TOSS < accuracy < 0.5 + COIN_TOSS:
         raise InvalidInput(
             f"accuracy must be from {0.5 + COIN_TOSS} to 1, or up to {0.5 - COIN_TOSS} for a liar, "
             f"not {accuracy}. A judge nearer to a coin toss is not listened to."
         )
-    groups: dict[tuple[str, str], list[Measurement]] = {}
-    for run in measurements() if runs is None else runs:
-        if dimension in SUITED.get(run.learner, [dimension]):
-            groups.setdefault((run.learner, run.goal), []).append(run)
-    return [_fitted(group, dimension, max(accuracy, 1 - accuracy)) for group in groups.values()]
+    return max(accuracy, 1 - accuracy)
 
 
 def _fitted(runs: list[Measurement], dimension: int, accuracy: float) -> Estimate:

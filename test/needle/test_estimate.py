@@ -2,6 +2,7 @@ import pytest
 
 from hpl_ros.errors import InvalidInput
 from hpl_ros.needle import Experiment, Runner, rollout
+from hpl_ros.needle.budgets import budgets
 from hpl_ros.needle.estimate import GOALS, Measurement, estimates, measurements
 
 
@@ -49,3 +50,11 @@ def test_a_liar_costs_what_a_teacher_does_and_a_coin_is_refused():
     assert estimates(50, 0.25) == estimates(50, 0.75)
     with pytest.raises(InvalidInput, match="coin toss"):
         estimates(50, 0.5)
+
+
+def test_a_budget_comes_from_the_likest_robot_and_grows_for_a_careless_judge():
+    usual, careless = budgets("k", 80), budgets("k", 80, accuracy=0.725)
+    assert {(each.like, each.extrapolated) for each in usual} == {("arm, k", False)}
+    assert [each.judgments for each in usual] == [14, 24, 34]
+    assert [(each.judgments, each.extrapolated) for each in careless][-1] == (124, True)
+    assert {(each.like, each.extrapolated) for each in budgets("pd", 8)} == {("arm, qr", True)}

@@ -77,3 +77,12 @@ def test_an_estimate_prices_each_space():
 def test_an_estimate_reads_a_tasks_spaces():
     rows = json.loads(run("estimate pendulum --json").output)["estimates"]
     assert {("k", 16), ("qr", 10)} <= {(row["space"], row["dimension"]) for row in rows}
+    assert {row["space"] for row in rows if row["too_low"]} == {"k"}
+
+
+def test_the_default_learner_is_priced_wherever_a_study_would_use_it():
+    line = "estimate --states 40 --actuators 5 --seconds 36 --json"
+    found = json.loads(run(line).output)
+    assert {(row["space"], row["learner"]) for row in found["budgets"]} == {("qr", "taste")}
+    assert {(r["space"], r["learner"]) for r in found["estimates"] if r["auto"]} == {("k", "sweep")}
+    assert all(row["hours"] == pytest.approx(row["judgments"] / 100) for row in found["budgets"])

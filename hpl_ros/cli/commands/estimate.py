@@ -7,10 +7,17 @@ from typing import Any
 
 import click
 
+from hpl_ros.cli.options import json_option
+from hpl_ros.tables import text_table
+
 _POSITIVE = click.IntRange(1, 1_000_000)
 _DECIDING_SECONDS = 3.0
 _USUAL_SECONDS = 15.0
-_AUTO = "\n[dim](auto)"
+_PRICES = {"hours": "hours", "wages": "wages, $", "bulk": "bulk, $"}
+_NARROW = (
+    "! Too low for a robot: in k its cost is far narrower than a bowl. Three times as many "
+    "judgments did not reach the practical goal on the pendulum."
+)
 
 
 @click.command("estimate")
@@ -25,7 +32,7 @@ _AUTO = "\n[dim](auto)"
 )
 @click.option("--wage", default=60.0, help="An operator's cost, in dollars an hour.")
 @click.option("--price", default=0.01, help="A judgment bought in bulk, in dollars.")
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@json_option
 def command(
     task: str | None,
     states: int | None,
@@ -36,11 +43,12 @@ def command(
     price: float,
     as_json: bool,
 ) -> None:
-    """Estimate the judgments, hours and money that a study needs, in each space and learner.
+    """Estimate what a study costs, in each space and with each learner.
 
     TASK is a shipped task's name or a task file.
     """
     from hpl_ros.learners.factory import chosen_learner
+    from hpl_ros.needle.budgets import budgets
     from hpl_ros.needle.estimate import GOALS, estimates
 
     if task is not None and states is None and actuators is None:
@@ -59,33 +67,48 @@ def command(
             "dimension": dimension,
             **asdict(estimate),
             "auto": estimate.learner == chosen_learner("auto", dimension),
+            "too_low": space == "k" and chosen_learner("auto", dimension) == "taste",
             **{name: asdict(estimate.judgments.times(rate)) for name, rate in rates.items()},
         }
         for space, dimension in dimensions.items()
         for estimate in sorted(estimates(dimension, accuracy), key=lambda e: e.judgments.expected)
     ]
+    bought = [
+        {
+            "space": space,
+            "dimension": dimension,
+            "learner": "taste",
+            **asdict(budget),
+            **{name: budget.judgments * rate for name, rate in rates.items()},
+        }
+        for space, dimension in dimensions.items()
+        if chosen_learner("auto", dimension) == "taste"
+        for budget in budgets(space, dimension, accuracy)
+    ]
     if as_json:
         goals = {name: goal.meaning for name, goal in GOALS.items()}
         assumed = {"accuracy": accuracy, "seconds": seconds, "wage": wage, "price": price}
-        click.echo(json.dumps({**assumed, "goals": goals, "estimates": rows}))
+        click.echo(json.dumps({**assumed, "goals": goals, "estimates": rows, "budgets": bought}))
         return
     for name, goal in GOALS.items():
-        _print_table(f"The {name} goal. Done means: {goal.meaning}.", name, rows)
-    notes = [
-        f"Assumes accuracy {accuracy:g}, {seconds:g} s a judgment, and ${wage:g} an hour or "
-        f"${price:g} a judgment in bulk.",
-        "Ranges hold about 8 in 10 simulated searches of those bowls. A real robot's bowl may be "
-        "far narrower and need several times more, above all in k. `hpl bench` measures what a "
-        "budget buys on yours.",
-    ]
-    if any(chosen_learner("auto", dimension) == "taste" for dimension in dimensions.values()):
-        notes.append(
-            "In few dimensions `auto` picks the taste learner, which learns from the motion. "
-            "A bowl has no motion, so only `hpl bench` can price it."
+        _say(f"The {name} goal. Done means: {goal.meaning}.")
+        click.echo(f"\n{_goal_table([row for row in rows if row['goal'] == name])}\n")
+    if bought:
+        _say(
+            "What a study buys with taste, which is its learner unless you name another. "
+            "The gain is the share of all that is possible, in log cost, on the likest robot "
+            "that has been measured."
         )
-    if any(row["extrapolated"] for row in rows):
-        notes.append("* Extrapolated: no run was measured at such a dimension and accuracy.")
-    _console().print("\n".join(notes))
+        click.echo(f"\n{_budget_table(bought)}\n")
+    _say(
+        f"Assumes accuracy {accuracy:g}, {seconds:g} s a judgment, and ${wage:g} an hour or "
+        f"${price:g} a judgment in bulk. Ranges hold about 8 in 10 simulated searches. "
+        "`hpl bench` measures what a budget buys on your own robot."
+    )
+    if any(row["extrapolated"] for row in rows + bought):
+        _say("* Extrapolated: no run was measured at such a dimension, space and accuracy.")
+    if any(row["too_low"] for row in rows):
+        _say(_NARROW)
 
 
 def _from_task(name: str) -> tuple[dict[str, int], float]:
@@ -104,32 +127,44 @@ def _from_task(name: str) -> tuple[dict[str, int], float]:
     return dimensions, round(2 * duration + _DECIDING_SECONDS, 1)
 
 
-def _console() -> Any:
-    from rich.console import Console
-
-    return Console(highlight=False)
+def _say(text: str) -> None:
+    click.echo(click.wrap_text(text))
 
 
-def _print_table(title: str, goal: str, rows: list[dict[str, Any]]) -> None:
-    from rich import box
-    from rich.table import Table
-
-    table = Table("space", "learner", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    columns = {"judgments": "judgments", "hours": "hours", "wages": "wages, $", "bulk": "bulk, $"}
-    for heading in columns.values():
-        table.add_column(heading, justify="right", overflow="fold")
-    for row in rows:
-        if row["goal"] == goal:
-            table.add_row(
-                f"{row['space']}\n[dim]d = {row['dimension']:,}",
-                f"{row['learner']}{' *' * row['extrapolated']}{_AUTO * row['auto']}",
-                *(_cell(**row[name]) for name in columns),
-            )
-    _console().print(title, table, sep="\n")
+def _goal_table(rows: list[dict[str, Any]]) -> str:
+    cells = [
+        (
+            row["space"],
+            row["learner"] + " (auto)" * row["auto"] + _marks(row),
+            f"{row['dimension']:,}",
+            _rounded(row["judgments"]["expected"], 3),
+            "-".join(_rounded(row["judgments"][end], 2) for end in ("low", "high")),
+            *(_rounded(row[name]["expected"], 3) for name in _PRICES),
+        )
+        for row in rows
+    ]
+    return text_table(("space", "learner", "d", "judgments", "range", *_PRICES.values()), cells, 2)
 
 
-def _cell(low: float, expected: float, high: float) -> str:
-    return f"{_rounded(expected, 3)}\n[dim]{_rounded(low, 2)}-{_rounded(high, 2)}"
+def _budget_table(rows: list[dict[str, Any]]) -> str:
+    cells = [
+        (
+            row["space"],
+            row["like"] + _marks(row),
+            str(row["dimension"]),
+            f"{row['judgments']:,}",
+            f"{row['gain']['expected']:.0%}",
+            f"{100 * row['gain']['low']:.0f}-{row['gain']['high']:.0%}",
+            *(_rounded(row[name], 3) for name in _PRICES),
+        )
+        for row in rows
+    ]
+    heads = "space", "as on", "d", "judgments", "gain", "range", *_PRICES.values()
+    return text_table(heads, cells, 2)
+
+
+def _marks(row: dict[str, Any]) -> str:
+    return " *" * bool(row["extrapolated"]) + " !" * bool(row.get("too_low"))
 
 
 def _rounded(value: float, figures: int) -> str:
