@@ -228,6 +228,8 @@ def memory():
     words = ["pendulum", "learner:=gaussian", "judgments:=2000", "study:=long", *OVER_ROS]
     names = ("proposer", "performer", "oracle")
     table("judgments", *(f"{name}, MB" for name in names), "the study's folder, MB")
+    # DDS keeps a megabyte or so for any other nodes that it discovers, which is not the study's.
+    os.environ.setdefault("ROS_DOMAIN_ID", "87")
     readings = []
     with psutil.Popen([*HPL, "launch", *words], stdout=subprocess.DEVNULL) as starter:
         try:

@@ -1,10 +1,13 @@
 """The control records that travel between nodes as JSON. docs/ros.md describes each field."""
 
 import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, TypeVar
 
 from hpl_ros.errors import InvalidInput
 from hpl_ros.learners import Answer
+from hpl_ros.learners.protocol import ANSWERS
 from hpl_ros.robot.live.pilot import Phase
 from hpl_ros.schema import Field, Schema
 from hpl_ros.study.settings import LONGEST_NAME, Settings
@@ -123,11 +126,29 @@ class Command(FromJudge):
     judgments: int = Field(default=10, ge=1, le=1000)
 
 
-class Answered(Schema):
+@dataclass(frozen=True, slots=True)
+class Answered:
+    """Each heartbeat lists hundreds, and as a `Schema` each would take seven times the memory."""
+
     pair: str
     number: int
     operator: str
     answer: Answer
+
+    @classmethod
+    def __get_validators__(cls) -> Iterator[Callable[[Any], "Answered"]]:
+        yield cls._checked
+
+    @classmethod
+    def _checked(cls, value: Any) -> "Answered":
+        match value:
+            case Answered():
+                return value
+            case {"pair": str(), "number": int(), "operator": str(), "answer": answer} if (
+                answer in ANSWERS
+            ):
+                return cls(**value)
+        raise ValueError("an answer has a pair, a number, an operator and what they answered")
 
 
 class Progress(Record):
