@@ -1,4 +1,4 @@
-"""Names for the arrays in signatures, and two helpers that every layer uses."""
+"""Names for the arrays in signatures, and a few helpers that several layers use."""
 
 from typing import TypeAlias, cast
 
@@ -15,6 +15,12 @@ Indices: TypeAlias = NDArray[np.intp]
 def rms(signal: Array) -> float:
     """Return the root mean square of the length of a row, or 0 if there are no rows."""
     return float(np.sqrt(np.sum(signal**2) / max(len(signal), 1)))
+
+
+def round_number(value: float) -> float:
+    """Return the least of 1, 2 or 5 times a power of ten that is no less than a value."""
+    power = 10.0 ** np.floor(np.log10(value))
+    return float(next(step * power for step in (1, 2, 5, 10) if step * power >= value))
 
 
 def single(values: ArrayLike) -> Array:

@@ -10,13 +10,12 @@ from hpl_ros.arrays import Array, Matrix, Vector
 from hpl_ros.performance import Performance
 from hpl_ros.robot.body import Body
 from hpl_ros.robot.law import wrapped
+from hpl_ros.robot.limits import finite
 from hpl_ros.robot.route import make_route
 from hpl_ros.robot.shapes import Shapes
 from hpl_ros.robot.spec import ManoeuvreSpec, TaskSpec
 
 TRAIL_POINTS = 360
-# Further than any robot goes, and near enough that Qt's coordinates cannot overflow.
-FURTHEST = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +75,7 @@ class Scene:
         return poses
 
     def take(self, run: Performance, magnification: float = 1) -> Take:
-        table = np.clip(np.nan_to_num(run.table()), -FURTHEST, FURTHEST)
-        run = Performance.from_table(table, run.state.shape[1], run.aborted)
+        run = Performance.from_table(finite(run.table()), run.state.shape[1], run.aborted)
         error = np.where(self.body.wraps, wrapped(run.error), run.error)
         joints = len(self.body.joints)
         target = run.reference[:, :joints]

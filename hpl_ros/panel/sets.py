@@ -6,7 +6,7 @@ import numpy as np
 from PyQt5.QtCore import QLineF, QPointF, QRectF, Qt
 from PyQt5.QtGui import QColor, QPainter
 
-from hpl_ros.arrays import Array, Matrix, Vector
+from hpl_ros.arrays import Array, Matrix, Vector, round_number
 from hpl_ros.panel.camera import Camera
 from hpl_ros.panel.polygons import Figure, polygon
 from hpl_ros.panel.scene import Scene, Take
@@ -35,12 +35,6 @@ class Set(Protocol):
 
 def make_set(scene: Scene, camera: Camera) -> Set:
     return Robot(scene, scene.shapes, camera) if scene.shapes else Gauges(scene.body.joints)
-
-
-def round_number(value: float) -> float:
-    """Return the least of 1, 2 or 5 times a power of ten that is no less than a value."""
-    power = 10.0 ** np.floor(np.log10(value))
-    return float(next(step * power for step in (1, 2, 5, 10) if step * power >= value))
 
 
 def _stick_figure(shapes: Shapes) -> list[int]:

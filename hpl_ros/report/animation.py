@@ -7,7 +7,7 @@ import numpy as np
 
 from hpl_ros.arrays import Array, Vector
 from hpl_ros.performance import Performance
-from hpl_ros.report.charts import finite
+from hpl_ros.robot.limits import finite
 from hpl_ros.robot.shapes import Shapes
 
 FRAME_RATE = 30

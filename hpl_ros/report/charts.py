@@ -1,14 +1,14 @@
 """The geometry of the report's charts. A template draws it as SVG, so nothing slow is imported."""
 
 from dataclasses import dataclass
-from math import ceil, floor, log10
+from math import ceil, floor
 
 import numpy as np
 
-from hpl_ros.arrays import Array, Matrix, Vector
+from hpl_ros.arrays import Array, Matrix, Vector, round_number
 from hpl_ros.performance import Performance
 from hpl_ros.robot.body import Body
-from hpl_ros.robot.limits import RUNAWAY
+from hpl_ros.robot.limits import finite
 from hpl_ros.robot.margins import Pole
 
 # Both axes run from 0 to this, in whole numbers, which are short to write.
@@ -35,9 +35,7 @@ class Axis:
     @property
     def ticks(self) -> list[tuple[int, str]]:
         """Up to seven round numbers, each as its place and its label."""
-        least = (self.high - self.low) / 6.001
-        power = 10.0 ** floor(log10(least))
-        step = next(power * n for n in (1, 2, 5, 10) if power * n >= least)
+        step = round_number((self.high - self.low) / 6.001)
         first, last = ceil(self.low / step), floor(self.high / step + 1e-9)
         values: Vector = step * np.arange(first, last + 1, dtype=float)
         return list(zip(self.place(values), (f"{value:g}" for value in values), strict=True))
@@ -114,11 +112,6 @@ def pole_chart(start: list[Pole], best: list[Pole]) -> Chart:
         [(style, list(zip(xs, ys, strict=True))) for style, xs, ys in points],
         [],
     )
-
-
-def finite(values: Array) -> Array:
-    """The last sample of an aborted performance may be anything."""
-    return np.asarray(np.clip(np.nan_to_num(values), -RUNAWAY, RUNAWAY))
 
 
 def _busiest(signal: Matrix) -> list[int]:

@@ -10,6 +10,11 @@ from hpl_ros.arrays import Array, Mask, Vector
 RUNAWAY = 1e6
 
 
+def finite(values: Array) -> Array:
+    """Return values that can be drawn. The last sample of an aborted run may be anything."""
+    return np.asarray(np.clip(np.nan_to_num(values), -RUNAWAY, RUNAWAY))
+
+
 @dataclass(frozen=True, eq=False)
 class Limits:
     """Bounds on each state, which abort a performance, and on each command, which saturates."""
