@@ -169,6 +169,16 @@ def test_gains_are_restored_by_the_next_run_if_performer_and_watchdog_both_die(o
     bay.until(lambda: bay.robot.pd == pytest.approx([35, 24, 4.8, 4.8]))
 
 
+def test_no_gain_is_changed_unless_the_controllers_own_can_be_saved(open_bay, tmp_path):
+    bay = open_bay("trajectory")
+    bay.home.mkdir()
+    (bay.home / "hpl_ros").symlink_to(tmp_path / "nowhere")
+    bay.launch()
+    bay.armed_until(lambda: "could not be saved first" in bay.live.reason)
+    bay.phase("disarmed")
+    assert len(bay.robot.gains) == 1
+
+
 def test_a_nodes_death_is_seen_without_a_starter_or_a_heartbeat(open_bay):
     bay = open_bay("effort", LONG)
     for name in CORE:

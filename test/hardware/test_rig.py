@@ -137,6 +137,17 @@ def test_the_performer_screens_each_k_itself(make_rig, route, change, words):
         prepare(rig, Controller(change(start.gains)), False, [start])
 
 
+def test_the_check_warns_of_owed_gains_and_of_a_controller_that_it_cannot_see(make_rig):
+    def warnings(**known):
+        findings = assess(rig, Survey(REPORTS, JTC, True, False, True, **known))
+        return " ".join(finding.text for finding in findings if finding.level == "warning")
+
+    rig = make_rig(hardware=ROUTES["trajectory"])
+    assert warnings(lifecycle={"active"}, owed={"gains.lift.p": 1.0}) == ""
+    assert "could not restore" in warnings(lifecycle={"active"}, owed={"gains.lift.p": 2.0})
+    assert "do not say whether the controller is active" in warnings()
+
+
 def test_a_k_that_would_breach_a_limit_on_the_model_is_not_performed(make_rig):
     rig = make_rig(limits={"velocity": 1}, manoeuvre={"moves": [{"at": 0, "to": {"slide": 0.34}}]})
     start = Controller(rig.task.start_gains)

@@ -92,7 +92,6 @@ class RobotController:
         others: list[object] = []
         activity: list[dict[str, str]] = []
         node, commands, name = port.node, wiring.commands, wiring.controller.rpartition("/")[2]
-        owed = self.receipt.read()
         subscriptions = [
             port.listen(replace(wiring.activity, qos=sensed(50)), activity.append),
             port.listen(replace(wiring.states, qos=sensed(50)), reports.append),
@@ -123,12 +122,12 @@ class RobotController:
         reports.clear()
         wait_until(port, lambda: False, max(LISTENING, 20 * rig.body.dt))
         heard = listening(), any(others), braked(), lifecycle()
-        survey = Survey(reports, parameters, *heard, owed, str(self.receipt.path))
         for subscription in subscriptions:
             node.destroy_subscription(subscription)
         if brake:
             node.destroy_client(brake)
-        return survey
+        owed = self.receipt.read() if self._gains[0] in parameters else {}
+        return Survey(reports, parameters, *heard, owed, str(self.receipt.path))
 
     def _named(self, pd: list[float]) -> dict[str, float]:
         return dict(zip(self._gains, pd, strict=True))
