@@ -24,8 +24,8 @@ from hpl_ros.study.opening import open_study, resolve
 from hpl_ros.study.tune import pairs
 
 RESULTS = Path(__file__).resolve().parent / "results"
-# The learners are compared on this many problems. Those after them have been used for nothing else.
-COMPARED = 60
+# The problems on which the learners are compared, and two lots that are used nowhere else.
+COMPARED, FOR_TRUST, FOR_STOPPING = range(60), range(60, 160), range(160, 260)
 # The judge of the comparison between learners.
 USUAL = (Failings(noise=0.05, accuracy=0.95),)
 
@@ -125,7 +125,7 @@ def panel(studies):
 
 def budget(studies):
     for space in ("qr", "k"):
-        ours = studies(USUAL, 30, space=space, compared=True)
+        ours = studies(USUAL, 30, space=space, lot=COMPARED)
         eubo = Results.read(RESULTS / f"pendulum-{space}-30.json").trials["EUBO"]
         trials = (replace(eubo[each.problem], regrets={30: each.regret}) for each in ours)
         ratio = Summary.of(trials).ratio(30, Summary.of(eubo.values()), 30)
@@ -134,7 +134,7 @@ def budget(studies):
 
 
 def stopping(studies):
-    long = studies(USUAL, 100)
+    long = studies(USUAL, 100, lot=FOR_STOPPING)
     counts = [each.suggested[0] if each.suggested else 100 for each in long]
     close = sum(not each.suggested or each.suggested[1] <= each.regret + 0.1 for each in long)
     print(f"Stopping when suggested is within 0.1 of going on to 100: {close} of {len(long)}")
@@ -148,18 +148,17 @@ PARTS = {part.__name__: part for part in (verdicts, liar, panel, budget, stoppin
 
 @click.command(help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
-@click.option("--studies", "count", default=100, help="How many of each kind.")
+@click.option("--studies", "count", default=100, help="How many of each kind, up to 100.")
 @click.option("--suite", "name", default="reported")
 @click.option("--workers", default=1)
 @click.option("--keep", help="A folder for outcomes, so that a stopped run can go on.")
 def main(parts, count, name, workers, keep):
     remembered = Memory(keep, verbose=0).cache(run)
 
-    def studies(judges, judgments, space="qr", learner="auto", together=False, compared=False):
-        indices = range(min(count, COMPARED)) if compared else range(COMPARED, COMPARED + count)
+    def studies(judges, judgments, space="qr", learner="auto", together=False, lot=FOR_TRUST):
         outcomes = Parallel(workers)(
             delayed(remembered)(name, index, space, judges, judgments, learner, together)
-            for index in indices
+            for index in lot[:count]
         )
         return [Outcome(**outcome) for outcome in outcomes]
 

@@ -237,3 +237,12 @@ def test_bad_input_is_refused_and_changes_nothing(pupil):
         learner(rounds=0)
     with pytest.raises(InvalidInput, match="safe start"):
         learner(preview=lambda xs: [None] * len(xs)).ask()
+
+
+def test_stopping_is_suggested_once_a_plain_taste_is_learnt():
+    pupil = learner()
+    teach(pupil, brisk, 15)
+    assert not pupil.outlook().enough
+    teach(pupil, brisk, 30)
+    assert pupil.outlook().enough
+    assert regret(brisk, pupil.best()) < 0.1

@@ -30,6 +30,9 @@ class Tastes:
 
     groups: list[tuple[Model, Matrix]]
 
+    def __len__(self) -> int:
+        return sum(tastes.shape[1] for _, tastes in self.groups)
+
     def log_cost(self, features: Matrix) -> Matrix:
         """Return (candidates, tastes)."""
         costs = [model.log_cost(tastes, features) for model, tastes in self.groups]
@@ -42,8 +45,15 @@ class Tastes:
     def wishes(self) -> dict[str, float]:
         """Return the share of the tastes that each phrase describes."""
         counts = sum((model.wishes(tastes) for model, tastes in self.groups), Counter[str]())
-        total = sum(tastes.shape[1] for _, tastes in self.groups)
-        return {phrase: count / total for phrase, count in counts.items()}
+        return {phrase: count / len(self) for phrase, count in counts.items()}
+
+    def wanting_less(self) -> float:
+        """Return the share of the tastes that simply want less of all that they notice."""
+        return sum(
+            tastes.shape[1] / len(self)
+            for model, tastes in self.groups
+            if isinstance(model, Particles) and isinstance(model.family, Mix | Quadratic)
+        )
 
 
 @dataclass(frozen=True, eq=False)

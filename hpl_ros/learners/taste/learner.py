@@ -29,7 +29,9 @@ CURIOSITY = 0.7
 SAME_PAIR = 0.3
 # Stopping is suggested once this little regret is expected, after this many answers with a winner.
 # The bar eases, because early estimates are too hopeful and each later answer removes less.
-ANSWERS_SO_FAR, LITTLE_LEFT = (20, 30, 45), (0.02, 0.03, 0.11)
+ANSWERS_SO_FAR, LITTLE_LEFT = (20, 32, 44), (0.02, 0.03, 0.16)
+# A wish for a set amount or a look often turns out to be another, so its bar is this much of that.
+PARTICULAR = 0.25
 # The search's progress over this many performances is expected twice over, up to a limit.
 RECENT, MOST_TO_FIND = 20, 0.2
 # A wish is named once it is this likely, and this much likelier than before any answer.
@@ -132,8 +134,9 @@ class TasteLearner:
         now = stand.tastes.wishes() if stand.decided else {}
         cares = [p for p in now if now[p] >= max(LIKELY, prior.get(p, 0) + LIKELIER)]
         cares.sort(key=lambda phrase: (-now[phrase], phrase))
-        enough = bool(remaining <= np.interp(stand.decided, ANSWERS_SO_FAR, LITTLE_LEFT, left=-1))
-        return Outlook(gained, remaining, enough, tuple(cares[:3]))
+        bar = np.interp(stand.decided, ANSWERS_SO_FAR, LITTLE_LEFT, left=-1)
+        bar *= PARTICULAR + (1 - PARTICULAR) * stand.tastes.wanting_less()
+        return Outlook(gained, remaining, bool(remaining <= bar), tuple(cares[:3]))
 
     @cached_property
     def _survey(self) -> Survey:
