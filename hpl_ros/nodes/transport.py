@@ -10,17 +10,18 @@ on with its other transports, and all else that the user has configured stays as
 """
 
 import ctypes
+import logging
 import os
 import re
 import resource
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import rclpy
 
-from hpl_ros.errors import HplError
+log = logging.getLogger(__name__)
 
 SEGMENTS = Path("/dev/shm")
 # eprosima::fastdds::dds::Log::Flush(), since a thread of its own writes the log.
@@ -32,23 +33,22 @@ EXPECTED = re.compile(r"RTPS_TRANSPORT_SHM|Unable to Register SHM")
 def without_shared_memory() -> Iterator[None]:
     """Enter this before making any node or thread. The nodes made within share its participant."""
     rmw = rclpy.utilities.get_rmw_implementation_identifier()
-    if not rmw.startswith("rmw_fastrtps"):
+    with ExitStack() as on_exit:
+        if rmw.startswith("rmw_fastrtps"):
+            try:
+                with _failure_hidden(rmw), _no_file_may_grow():
+                    first = rclpy.create_node(
+                        f"_hpl_{os.getpid()}",
+                        use_global_arguments=False,
+                        start_parameter_services=False,
+                    )
+                on_exit.callback(first.destroy_node)
+            except RuntimeError:
+                log.warning(
+                    "Fast DDS cannot start without shared memory, so another process's death may "
+                    "hold this one up for a second. Give your profile a UDP or TCP transport."
+                )
         yield
-        return
-    try:
-        with _failure_hidden(rmw), _no_file_may_grow():
-            first = rclpy.create_node(
-                f"_hpl_{os.getpid()}", use_global_arguments=False, start_parameter_services=False
-            )
-    except RuntimeError as error:
-        raise HplError(
-            f"ROS cannot start without shared memory, which a live study does not use: {error}. "
-            "Give Fast DDS a UDP or TCP transport too."
-        ) from None
-    try:
-        yield
-    finally:
-        first.destroy_node()
 
 
 @contextmanager
