@@ -13,9 +13,11 @@ import signal
 import subprocess
 import time
 from contextlib import nullcontext
+from pathlib import Path
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 
+import psutil
 import rclpy
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_msgs.msg import String
@@ -36,6 +38,9 @@ def read(topic, reliability):
 
 
 def longest_publish(publisher, reader, number):
+    # A killed reader leaves its segment behind, and the file by which it had locked that.
+    files = [Path(file.path) for file in psutil.Process(reader.pid).open_files()]
+    locks = [file for file in files if file.match("/dev/shm/fast*_el") and "port" not in file.name]
     killer = subprocess.Popen(["sh", "-c", f"sleep 0.015; kill -{number:d} {reader.pid}"])
     message, longest, end = String(data="x"), 0, None
     while not end or time.monotonic() < end:
@@ -46,6 +51,9 @@ def longest_publish(publisher, reader, number):
             end = time.monotonic() + 0.01
     reader.kill()
     reader.join()
+    for lock in locks:
+        lock.with_name(lock.name.removesuffix("_el")).unlink(missing_ok=True)
+        lock.unlink()
     return longest
 
 
