@@ -53,7 +53,8 @@ class Port:
                 warning = f"Ignored a message on {topic.name}: {error!s:.400}"
                 self.node.get_logger().warning(warning, throttle_duration_sec=1.0)
 
-        return self.node.create_subscription(topic.codec.message, topic.name, receive, topic.qos)
+        qos = topic.heard or topic.qos
+        return self.node.create_subscription(topic.codec.message, topic.name, receive, qos)
 
     def every(self, seconds: float, act: Callable[[], object]) -> None:
         self.node.create_timer(seconds, act)

@@ -40,6 +40,8 @@ class Topic(Generic[T]):
     name: str
     codec: Codec[T]
     qos: Any
+    # A reader's, if it differs.
+    heard: Any = None
 
 
 def latched(depth: int = 1) -> Any:
@@ -51,16 +53,19 @@ def queued() -> Any:
     return QoSProfile(depth=50)
 
 
+# What is sent only once needs room in a busy reader, or a stray message would push it out.
+ROOMY = latched(50)
+
 # From the proposer to the performer, and back.
-GAINS = Topic("gains", GainsCodec(), latched(10))
-REQUEST = Topic("request", RecordCodec(Request), latched())
-PERFORMANCE = Topic("performance", SamplesCodec(), latched(2))
+GAINS = Topic("gains", GainsCodec(), latched(10), ROOMY)
+REQUEST = Topic("request", RecordCodec(Request), latched(), ROOMY)
+PERFORMANCE = Topic("performance", SamplesCodec(), latched(2), ROOMY)
 
 # From the proposer to the judges.
 TASK = Topic("task", RecordCodec(TaskRecord), latched())
 PROGRESS = Topic("progress", RecordCodec(Progress), latched())
-PAIR = Topic("pair", RecordCodec(PairRecord), latched())
-PAIR_SAMPLES = Topic("pair/performances", SamplesCodec(), latched(2))
+PAIR = Topic("pair", RecordCodec(PairRecord), latched(), ROOMY)
+PAIR_SAMPLES = Topic("pair/performances", SamplesCodec(), latched(2), ROOMY)
 REVIEW = Topic("review", RecordCodec(PairRecord), queued())
 REVIEW_SAMPLES = Topic("review/performances", SamplesCodec(), queued())
 
