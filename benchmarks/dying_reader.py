@@ -1,6 +1,6 @@
 """How long `publish` can take when its reader dies, with Fast DDS's shared memory and without.
 
-    python benchmarks/peers.py [--repeats N]
+    python benchmarks/dying_reader.py [--repeats N]
 
 A writer publishes as fast as it can, which makes the unlucky moment common, and meanwhile its
 reader is killed or stopped. It takes about a second a repeat for each of the four rows.
