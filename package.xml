@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>hpl_ros</name>
-  <version>0.1.0</version>
+  <version>0.1.1</version>
   <description>Tune a robot's controller from an operator's preferences.</description>
   <maintainer email="maintainers@hpl-ros.example">The hpl_ros maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -15,7 +15,7 @@ ROS_WHEELS = [
 
 setup(
     name="hpl_ros",
-    version="0.1.0",
+    version="0.1.1",
     description="Tune a robot's controller from an operator's preferences, on ROS 2.",
     license="Apache-2.0",
     packages=find_packages(include=["hpl_ros*"]),
