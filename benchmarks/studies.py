@@ -24,8 +24,8 @@ from hpl_ros.study.opening import open_study, resolve
 from hpl_ros.study.tune import pairs
 
 RESULTS = Path(__file__).resolve().parent / "results"
-# The problems on which the learners are compared, and two lots that are used nowhere else.
-COMPARED, FOR_TRUST, FOR_STOPPING = range(60), range(60, 160), range(160, 260)
+# The problems on which the learners are compared, and two lots on which nothing was tuned.
+COMPARED, FOR_TRUST, FOR_STOPPING = range(60), range(60, 160), range(200, 300)
 # The judge of the comparison between learners.
 USUAL = (Failings(noise=0.05, accuracy=0.95),)
 
@@ -136,10 +136,15 @@ def budget(studies):
 def stopping(studies):
     long = studies(USUAL, 100, lot=FOR_STOPPING)
     counts = [each.suggested[0] if each.suggested else 100 for each in long]
-    close = sum(not each.suggested or each.suggested[1] <= each.regret + 0.1 for each in long)
+    # A study that ends with a negative regret has found a better "best" than the numeric search.
+    close = sum(
+        not each.suggested or each.suggested[1] - each.regret <= 0.1 * (1 - min(each.regret, 0))
+        for each in long
+    )
     print(f"Stopping when suggested is within 0.1 of going on to 100: {close} of {len(long)}")
     print(f"The median suggestion: {np.median(counts):g}; none in {counts.count(100)} studies")
     print("Regret after 100:", regrets(long))
+    print("  and below -0.05:", sum(each.regret < -0.05 for each in long))
     print(harm(long))
 
 

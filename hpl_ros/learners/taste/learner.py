@@ -31,7 +31,9 @@ SAME_PAIR = 0.3
 # The bar eases, because early estimates are too hopeful and each later answer removes less.
 ANSWERS_SO_FAR, LITTLE_LEFT = (20, 32, 44), (0.02, 0.03, 0.16)
 # A wish for a set amount or a look often turns out to be another, so its bar is this much of that.
-PARTICULAR = 0.25
+PARTICULAR = 0.5
+# The bar also falls with a gain in log cost of less than this, since a faint taste is learnt slowly.
+PLAIN_GAIN = 0.5
 # The search's progress over this many performances is expected twice over, up to a limit.
 RECENT, MOST_TO_FIND = 20, 0.2
 # A wish is named once it is this likely, and this much likelier than before any answer.
@@ -134,9 +136,10 @@ class TasteLearner:
         now = stand.tastes.wishes() if stand.decided else {}
         cares = [p for p in now if now[p] >= max(LIKELY, prior.get(p, 0) + LIKELIER)]
         cares.sort(key=lambda phrase: (-now[phrase], phrase))
-        bar = np.interp(stand.decided, ANSWERS_SO_FAR, LITTLE_LEFT, left=-1)
+        bar = np.interp(stand.decided, ANSWERS_SO_FAR, LITTLE_LEFT, left=0)
+        bar *= min(gained / PLAIN_GAIN, 1)
         bar *= PARTICULAR + (1 - PARTICULAR) * stand.tastes.wanting_less()
-        return Outlook(gained, remaining, bool(remaining <= bar), tuple(cares[:3]))
+        return Outlook(gained, remaining, bool(remaining < bar), tuple(cares[:3]))
 
     @cached_property
     def _survey(self) -> Survey:
