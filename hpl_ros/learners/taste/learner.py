@@ -32,7 +32,7 @@ SAME_PAIR = 0.3
 ANSWERS_SO_FAR, LITTLE_LEFT = (20, 32, 44), (0.02, 0.03, 0.16)
 # A wish for a set amount or a look often turns out to be another, so its bar is this much of that.
 PARTICULAR = 0.5
-# The bar also falls with a gain in log cost of less than this, since a faint taste is learnt slowly.
+# The bar also falls with any gain in log cost below this, since a faint taste is learnt slowly.
 PLAIN_GAIN = 0.5
 # The search's progress over this many performances is expected twice over, up to a limit.
 RECENT, MOST_TO_FIND = 20, 0.2
