@@ -54,24 +54,35 @@ class Tutor:
     ) -> None:
         self._jury, self._new_learner, self._recall = jury, new_learner, recall
         self._watches = watches
-        self._restart()
-
-    def _restart(self) -> None:
-        self._opinion = Opinion(self._new_learner())
-        self._followed, self._told = self._jury.revision, 0
+        self._opinion = Opinion(new_learner())
+        self._followed = jury.revision
+        self._told: list[Lesson | Observation | Inherited] = []
         self._foreseen: dict[object, Opinion] = {}
+        # A learner that has had only the first lesson, for which it may have done slow groundwork.
+        self._primed: Learner | None = None
 
     @property
     def opinion(self) -> Opinion:
         """The learner's, having been told everything so far."""
         if self._followed != self._jury.revision:
-            self._restart()
-        for lesson in self._jury.lessons[self._told :]:
+            self._rewind()
+        for lesson in self._jury.lessons[len(self._told) :]:
             ready = self._foreseen.get(lesson)
             self._opinion = ready or self._after(self._opinion.learner, lesson)
             self._foreseen = {}
-            self._told += 1
+            self._told.append(lesson)
+            if len(self._told) == 1:
+                self._primed = deepcopy(self._opinion.learner)
         return self._opinion
+
+    def _rewind(self) -> None:
+        """Go back to before any change. A second answer to the last pair needs no going back."""
+        lessons, kept = self._jury.lessons, len(self._told)
+        if lessons[:kept] != self._told:
+            primed = self._primed if lessons[:1] == self._told[:1] else None
+            self._opinion = Opinion(self._new_learner() if primed is None else deepcopy(primed))
+            self._foreseen, kept = {}, int(primed is not None)
+        self._followed, self._told = self._jury.revision, lessons[:kept]
 
     def foresee(self, lesson: Lesson) -> Opinion:
         """Return the opinion that would follow a lesson, and keep it in case the lesson comes."""

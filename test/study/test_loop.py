@@ -192,3 +192,19 @@ def test_a_winner_is_drawn_back_until_it_can_do_the_closing_manoeuvre(
         assert not task.perform(study.result["gains"], closing=True).aborted
         assert any(study.result["x"])
         assert "drawn back" in study.result["verdict"]
+
+
+def test_neither_a_second_answer_nor_an_undo_builds_the_learner_afresh(start, play, tmp_path):
+    learner = reckless(tmp_path, 0, 0)
+    counted = f"open({str(tmp_path / 'built')!r}, 'a').write('x'); self.start, self.observed ="
+    source = tmp_path / "reckless.py"
+    source.write_text(source.read_text().replace("self.start, self.observed =", counted))
+    with start(learner=learner) as study:
+        pair = play(study, 5)
+        before = (tmp_path / "built").read_text()
+        play(study, 1)
+        study.judge(pair, "a", "second", True)
+        play(study, 2)
+        study.undo("oracle")
+        play(study, 1)
+        assert (tmp_path / "built").read_text() == before
