@@ -120,6 +120,8 @@ def panel(studies):
     three = studies(judges(0.9, 0.9, 0.1), 60, together=True)
     print("Regret with two teachers, 20 pairs:", regrets(two))
     print("Regret with two teachers and a liar, 20 pairs:", regrets(three))
+    changes = [replace(a, regret=a.regret - b.regret) for a, b in zip(three, two, strict=True)]
+    print("  the liar's effect, problem by problem:", regrets(changes))
     print(f"The liar named: {sum(each.verdicts[2] == 'liar' for each in three)} of {len(three)}")
 
 
