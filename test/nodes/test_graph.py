@@ -105,11 +105,28 @@ def test_a_study_over_ros_publishes_k_and_ends_as_tune_does(launch, outsider, hp
     assert over_ros["gains"] == alone["gains"] != alone["start_gains"]
 
 
-def test_a_killed_proposer_loses_nothing_and_a_liar_is_named(launch, outsider, hpl):
-    settings = ["judgments:=24", "learner:=gaussian", "accuracy:=0.1"]
+# It waits half way, so that the study cannot finish before it is killed.
+DAWDLER = """
+import itertools, pathlib, time
+from hpl_ros.judges.measures import rms_error
+
+calls = itertools.count()
+
+def cost(run):
+    if next(calls) == 24:
+        while not pathlib.Path("killed").exists():
+            time.sleep(0.05)
+    return rms_error(run)
+"""
+
+
+def test_a_killed_proposer_loses_nothing_and_a_liar_is_named(launch, outsider, hpl, tmp_path):
+    (tmp_path / "dawdler.py").write_text(DAWDLER)
+    settings = ["judgments:=24", "learner:=gaussian", "accuracy:=0.1", "oracle:=dawdler.py:cost"]
     starter = launch(*settings)
     outsider.until(lambda: outsider.count >= 6)
     node(starter, "proposer").kill()
+    (tmp_path / "killed").touch()
     assert starter.wait(60) == 1
     assert "proposer node was killed" in starter.stderr.read()
     assert outsider.count <= state(hpl, "ros")["judgments"] < 24
