@@ -63,8 +63,11 @@ class Juror:
             self.trust.answered(0.5)
             self.rest_until = pair.number + 2**self.dodged
             self.dodged += 1
-        erred = self.variant == LAST_RESORT or answer == OPPOSITE[pair.first]
-        self.variant = LAST_RESORT if erred else 1 - self.variant
+        self.variant = self.variant_after(erred=answer == OPPOSITE[pair.first])
+
+    def variant_after(self, erred: bool) -> int:
+        """Return the kind of check that follows their next one."""
+        return LAST_RESORT if erred or self.variant == LAST_RESORT else 1 - self.variant
 
     def answered(self, pair: ShownPair, answer: Answer) -> None:
         self.trust.answered({"a": pair.expected, "b": 1 - pair.expected}.get(answer, 0.5))

@@ -89,7 +89,9 @@ class Study(Ledger):
             return
         juror = (latest and self.jury.jurors[latest[0].operator]) or Juror()
         if juror.trust.wants_check:
-            self._check_pair(juror.variant)
+            self._check_pair(
+                juror.variant_after(erred=False) if pair.kind == "check" else juror.variant
+            )
             yield None
         number = pair.number + 1
         ending = self.settings.judgments - self.history.count - 1 <= self._reserve()
@@ -104,6 +106,10 @@ class Study(Ledger):
             else:
                 entries, _ = self._sides(opinion.pair.a, opinion.pair.b, number, 0)
             yield from (trial for _, trial in entries)
+        # Any answer may call for a check.
+        for variant in {juror.variant, juror.variant_after(erred=pair.kind == "check")}:
+            self._check_pair(variant)
+            yield None
 
     def _step(self) -> Trial | None:
         """Write the next event, or return the trial that it waits for."""
