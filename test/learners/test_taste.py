@@ -7,6 +7,7 @@ import pytest
 from hpl_ros import Performance, make_learner
 from hpl_ros.errors import InvalidInput
 from hpl_ros.learners import Pair
+from hpl_ros.learners.taste.topics import cares
 
 START = np.array([2.0, 6.0])
 BOUNDS = ([0.5, 0.5], [40.0, 12.0])
@@ -246,3 +247,9 @@ def test_stopping_is_suggested_once_a_plain_taste_is_learnt():
     teach(pupil, brisk, 30)
     assert pupil.outlook().enough
     assert regret(brisk, pupil.best()) < 0.1
+
+
+def test_kindred_wishes_are_named_broadly_until_one_stands_out():
+    assert cares({"smooth effort": 0.4, "low peak effort": 0.3}, {}) == ("low effort",)
+    assert cares({"smooth effort": 0.6, "low peak effort": 0.3}, {}) == ("smooth effort",)
+    assert cares({"smooth effort": 0.4, "quick settling": 0.3}, {}) == ()

@@ -11,7 +11,7 @@ from hpl_ros.arrays import Indices, Mask, Matrix, Vector
 from hpl_ros.errors import InvalidInput
 from hpl_ros.learners.outlook import Outlook
 from hpl_ros.learners.protocol import Answer, Pair, Performances, Search
-from hpl_ros.learners.taste import choice
+from hpl_ros.learners.taste import choice, topics
 from hpl_ros.learners.taste.belief import Belief, Tastes
 from hpl_ros.learners.taste.history import History, Judgment, Reading, Shown
 from hpl_ros.learners.taste.proposals import improve
@@ -36,8 +36,6 @@ PARTICULAR = 0.5
 PLAIN_GAIN = 0.5
 # The search's progress over this many performances is expected twice over, up to a limit.
 RECENT, MOST_TO_FIND = 20, 0.2
-# A wish is named once it is this likely, and this much likelier than before any answer.
-LIKELY, LIKELIER = 0.55, 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,13 +131,11 @@ class TasteLearner:
         progress = max(regret[before].min() - regret[stand.best], 0)
         remaining = min(1.0, float(regret[stand.best] + min(2 * progress, MOST_TO_FIND)))
         prior = self._survey.prior.draw(TASTES, stream(self._search.seed, "taste wishes")).wishes()
-        now = stand.tastes.wishes() if stand.decided else {}
-        cares = [p for p in now if now[p] >= max(LIKELY, prior.get(p, 0) + LIKELIER)]
-        cares.sort(key=lambda phrase: (-now[phrase], phrase))
+        cares = topics.cares(stand.tastes.wishes() if stand.decided else {}, prior)
         bar = np.interp(stand.decided, ANSWERS_SO_FAR, LITTLE_LEFT, left=0)
         bar *= min(gained / PLAIN_GAIN, 1)
         bar *= PARTICULAR + (1 - PARTICULAR) * stand.tastes.wanting_less()
-        return Outlook(gained, remaining, bool(remaining < bar), tuple(cares[:3]))
+        return Outlook(gained, remaining, bool(remaining < bar), cares)
 
     @cached_property
     def _survey(self) -> Survey:

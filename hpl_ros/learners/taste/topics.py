@@ -33,3 +33,27 @@ JERK = Topic("smooth motion", "some snap", 2, 0.2, strain=True)
 EFFORT = Topic("low effort", "some vigour", 3, 0.4, strain=True)
 PEAK_EFFORT = Topic("low peak effort", "some vigour", 1.2, 0.3, strain=True)
 EFFORT_RATE = Topic("smooth effort", "some snap", 2, 0.1, strain=True)
+
+# Answers often cannot tell these apart. The first of each is then the word for them all.
+KINDRED = (
+    (ERROR, PEAK_ERROR, LATE_ERROR, OVERSHOOT, SETTLING),
+    (EFFORT, PEAK_EFFORT, EFFORT_RATE),
+    (JERK, SPEED, PEAK_SPEED, RINGING),
+)
+# A wish is named once it is this likely, and this much likelier than before any answer.
+LIKELY, LIKELIER = 0.55, 0.15
+
+
+def cares(now: dict[str, float], prior: dict[str, float]) -> tuple[str, ...]:
+    """Return up to three phrases, from the share of tastes that each describes now and at first."""
+
+    def standing(phrases: list[str]) -> float:
+        share, before = (sum(shares.get(each, 0) for each in phrases) for shares in (now, prior))
+        return share if share >= max(LIKELY, before + LIKELIER) else 0
+
+    named = {phrase: standing([phrase]) for phrase in now}
+    for group in KINDRED:
+        phrases = [topic.less_phrase for topic in group]
+        if not any(map(named.get, phrases)):
+            named[phrases[0]] = standing(phrases)
+    return tuple(sorted(filter(named.get, named), key=lambda each: (-named[each], each))[:3])
