@@ -24,12 +24,10 @@ def conclusion(history: History, jury: Jury, gave_up: bool, overfit: bool) -> di
     closing = _closing_check(history, jury)
     if history.winner:
         verdict = CLOSING_WORDS[closing]
-    elif jury.heeds_nobody:
+    elif jury.heeds_nobody or (overfit and not gave_up):
         verdict = "The starting gains are kept."
     elif gave_up:
         verdict = "The starting gains are kept, since each controller put forward was aborted."
-    elif overfit:
-        verdict = "The starting gains are kept."
     else:
         verdict = "The starting gains are kept, since the answers favoured nothing else."
     if overfit:
