@@ -32,7 +32,7 @@ from hpl_ros.panel.widgets.theme import SIDES
 from hpl_ros.panel.window import SIZE, Window
 from hpl_ros.starters.problems import make_oracle
 from hpl_ros.study.archive import Archive
-from hpl_ros.study.messages import PairRecord, Progress, SideRecord
+from hpl_ros.study.messages import Display, PairRecord, Progress, SideRecord
 from hpl_ros.study.settings import Settings
 from hpl_ros.study.storage.journal import Journal
 
@@ -94,7 +94,7 @@ def frame_rate(task):
     )
     side = SideRecord(performance="")
     runs = [task.perform(task.start_gains, seed) for seed in (0, 1)]
-    session.on_pair((PairRecord(id="1", study="", number=1, a=side, b=side), *runs))
+    session.on_pair(Display(PairRecord(id="1", study="", number=1, a=side, b=side), runs))
     window.pair_view.views[1].painted.connect(
         lambda: frames.append((time.monotonic(), time.process_time()))
     )

@@ -39,7 +39,7 @@ from hpl_ros.starters.resolve import resolve
 from hpl_ros.study.headless import pairs
 with open_study(*resolve({"study": sys.argv[1], "learner": sys.argv[2]}, "oracle")) as study:
     next(pairs(study, study.problem.runner))
-    study.learner_state.pair
+    study.learner_state.question
 """
 
 

@@ -119,6 +119,14 @@ class Problem(Protocol):
         """The scenario in which the winner meets the baseline."""
 
     @property
+    def costly(self) -> bool:
+        """Whether a performance takes so long that a question should reuse a recording."""
+
+    @property
+    def unjudged_runs(self) -> int:
+        """How many runs the learner may ask for, beside those of each question."""
+
+    @property
     def simulator(self) -> Runner | None:
         """Gives the same performance for the same trial, so that it need not be kept."""
 
@@ -126,7 +134,8 @@ class Problem(Protocol):
     def safety(self) -> SafetyCheck | None: ...
 
     @property
-    def attention_checks(self) -> AttentionChecks | None: ...
+    def attention_checks(self) -> AttentionChecks | None:
+        """Without them, a study makes checks from the recording of the start."""
 
     def parameters(self, x: Vector) -> Parameters: ...
 

@@ -27,6 +27,8 @@ A = TypeVar("A")
 R = TypeVar("R")
 
 NOISY_JUDGE = JudgeNoise(noise=0.05, accuracy=0.95)
+# docs/benchmarks/learners.md compares its errors with those measured on people.
+HUMAN_JUDGE = JudgeNoise(noise=0.07, accuracy=0.95, ties=0.04, sight=0.1)
 
 
 @dataclass(frozen=True)

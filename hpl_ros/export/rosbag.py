@@ -66,7 +66,7 @@ def _performances(archive: Archive, every: bool) -> Iterator[tuple[str, Performa
         return
     for pair in history.timeline.pairs.values():
         if pair.kind != "closing":
-            names = [f"pair_{pair.number}/{side}" for side in "ab"]
+            names = [f"pair_{pair.number}/{side}" for side in "abcd"[: len(pair.candidates)]]
             yield from zip(names, archive.performances(pair), strict=True)
     for number, candidate in enumerate(history.aborts, 1):
         yield f"abort_{number}", archive.recall(candidate)

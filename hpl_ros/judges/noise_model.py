@@ -15,6 +15,10 @@ class JudgeNoise(Schema):
     jnd: float = Field(
         default=0.0, ge=0, description="share by which costs must differ not to seem a tie"
     )
+    sight: float = Field(
+        default=0.0, ge=0, description="share by which some signal must differ to be seen at all"
+    )
+    hints: float = Field(default=0.0, ge=0, le=1, description="chance of a hint with an answer")
     ties: float = Field(default=0.0, ge=0, le=1, description="chance of a tie whatever is shown")
     skips: float = Field(default=0.0, ge=0, le=1, description="chance of a skip")
     bias: float = Field(

@@ -2,6 +2,6 @@
 
 from hpl_ros.feedback import Answer
 from hpl_ros.learners.factory import make_learner
-from hpl_ros.learners.protocol import Learner, Pair, Search
+from hpl_ros.learners.protocol import Learner, Pair, Question, Search
 
-__all__ = ["Answer", "Learner", "Pair", "Search", "make_learner"]
+__all__ = ["Answer", "Learner", "Pair", "Question", "Search", "make_learner"]

@@ -76,9 +76,9 @@ def chosen_learner(name: str, dimension: int) -> str:
     return "taste" if dimension <= MAX_TASTE_DIMENSION else "sweep"
 
 
-def watches_performances(name: str, dimension: int) -> bool:
+def watches_performances(name: str) -> bool:
     """Return whether a learner has any use for a measured performance that was not aborted."""
-    return chosen_learner(name, dimension) == "taste" or is_plugin(name)
+    return name == "taste" or is_plugin(name)
 
 
 def _shipped(name: str, search: Search, options: dict[str, Any]) -> Learner:

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hpl_ros.common.arrays import Mask, Matrix, Vector
 from hpl_ros.errors import InvalidInput, choices
-from hpl_ros.feedback import ANSWERS, Answer
+from hpl_ros.feedback import Answer, Feedback, answers_to
+from hpl_ros.peak_limit import PeakLimit
 from hpl_ros.performance import Performance
 
 Preview = Callable[[Matrix], Sequence[Performance | None]]
@@ -28,6 +29,29 @@ class Pair:
     def __post_init__(self) -> None:
         object.__setattr__(self, "a", np.asarray(self.a, dtype=float))
         object.__setattr__(self, "b", np.asarray(self.b, dtype=float))
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """Two to four candidates, a row each, and their scenario if the learner chooses one."""
+
+    xs: Matrix
+    scenario: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Recollection:
+    """An answer from an earlier study, which may have been of another robot.
+
+    Attributes:
+        question: its candidates, if they are candidates of this search too.
+        metrics: each side's `portable_metrics`, unless it was performed as it would be now.
+    """
+
+    feedback: Feedback
+    accuracy: float
+    question: Question | None
+    metrics: dict[str, list[float]]
 
 
 @dataclass(frozen=True)
@@ -72,6 +96,47 @@ class Learner(Protocol):
 
     def best(self) -> Vector:
         """Return the candidate to recommend now."""
+
+
+@runtime_checkable
+class QuestionLearner(Protocol):
+    """All that a study can tell and ask. It keeps the rules of `Learner`."""
+
+    def question(self, choices: int = 2, reuse: bool = False) -> Question:
+        """Return what to judge next. With `reuse`, one candidate has been performed already."""
+
+    def learn(
+        self,
+        question: Question,
+        feedback: Feedback,
+        performances: Sequence[Performance] | None = None,
+        accuracy: float | None = None,
+    ) -> None:
+        """Take an answer, as `Learner.tell` does."""
+
+    def observe(self, x: Vector, performance: Performance) -> None: ...
+
+    def best(self) -> Vector: ...
+
+    def recollect(self, earlier: Recollection) -> None:
+        """Take an answer that this judge gave in an earlier study."""
+
+    def took(self, seconds: float | None) -> None:
+        """Take the time of the latest answer. It counts only from the next answer on.
+
+        So the next question can be worked out before the answer comes.
+        """
+
+    def limit(self, limit: PeakLimit) -> None:
+        """Keep to this limit from now on."""
+
+    def probes(self, count: int) -> Matrix:
+        """Return up to this many candidates that are worth performing without being judged."""
+
+    def chances(self, question: Question) -> Vector:
+        """Return each candidate's chance of being truly better than a random one of the others."""
+
+    def outlook(self) -> Outlook | None: ...
 
 
 class Predictor(Protocol):
@@ -171,8 +236,12 @@ class Search:
         """Check the arguments of `tell`, and return a private copy of the pair."""
         if isinstance(pair, tuple | list):
             raise InvalidInput("tell takes the pair from ask(), or hpl_ros.Pair(a, b).")
-        if answer not in ANSWERS:
-            raise InvalidInput(f"{answer!r} is not an answer. {choices(str(answer), ANSWERS)}")
-        if accuracy is not None and not 0 <= accuracy <= 1:
-            raise InvalidInput(f"accuracy is a chance, from 0 to 1, not {accuracy}.")
+        check_answer(answer, 2, accuracy)
         return Pair(self.vector(pair.a), self.vector(pair.b), getattr(pair, "scenario", ""))
+
+
+def check_answer(answer: str, sides: int, accuracy: float | None) -> None:
+    if answer not in (known := answers_to(sides)):
+        raise InvalidInput(f"{answer!r} is not an answer. {choices(str(answer), known)}")
+    if accuracy is not None and not 0 <= accuracy <= 1:
+        raise InvalidInput(f"accuracy is a chance, from 0 to 1, not {accuracy}.")

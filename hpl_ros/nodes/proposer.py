@@ -88,8 +88,7 @@ class Proposer:
             self._shown, self._ahead = showing, None
             if study.pair:
                 self._show(self._service.display(study.pair))
-                if study.settings.judge == "panel" and not study.settings.live:
-                    self._ahead = study.look_ahead()
+                self._begin_looking_ahead()
         self._progress = self._service.progress()
         self._send_progress(self._progress)
 
@@ -100,6 +99,11 @@ class Proposer:
                 self._trials.request(trial)
             return
         self._ahead = None
+
+    def _begin_looking_ahead(self) -> None:
+        settings = self._study.settings
+        if settings.judge == "panel" and not settings.live:
+            self._ahead = self._study.look_ahead(self._service.considered)
 
     def _on_performance(self, trial: RobotTrial, performance: Performance) -> None:
         self._study.store.performed(trial, performance)
@@ -118,8 +122,11 @@ class Proposer:
 
     def _on_record(self, record: JudgmentRecord | Command) -> None:
         self._changed, revision = True, self._study.history.timeline.revision
+        considered = self._service.considered
         if review := self._service.take(record):
             self._review(review)
+        if self._service.considered != considered:
+            self._begin_looking_ahead()
         if self._study.history.timeline.revision != revision:
             self._shown = self._ahead = None
 
@@ -133,10 +140,9 @@ def _displayer(
     send_pair: Callable[[PairRecord], None], send_samples: Callable[[Samples], None]
 ) -> Callable[[Display], None]:
     def display(shown: Display) -> None:
-        pair, a, b = shown
-        send_samples(Samples(pair.a.performance, a))
-        send_samples(Samples(pair.b.performance, b))
-        send_pair(pair)
+        for side, run in zip(shown.pair.sides, shown.runs, strict=True):
+            send_samples(Samples(side.performance, run))
+        send_pair(shown.pair)
 
     return display
 

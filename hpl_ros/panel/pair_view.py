@@ -147,7 +147,7 @@ class PairView(QWidget):
 
     def _prepare_runs(self) -> None:
         if self.display and self.scene and self.state.renderer:
-            pair, *performances = self.display
+            pair, performances = self.display
             runs = [
                 self.scene.drawn(run, self.state.magnification, pair.scenario)
                 for run in performances

@@ -76,7 +76,7 @@ class Window(QWidget):
         session, pair_view = self.session, self.pair_view
         session.update()
         shown = session.shown
-        if not (shown and pair_view.scene and all(map(pair_view.scene.fits, shown[1:]))):
+        if not (shown and pair_view.scene and all(map(pair_view.scene.fits, shown.runs))):
             pair_view.dim(status_text.waiting_for(session, self._namespace))
         elif shown is not pair_view.display:
             pair_view.present(shown)
@@ -212,7 +212,7 @@ class Window(QWidget):
         if page == "keys":
             text = info_pages.keys(self.controls.actions)
         elif page == "numbers" and pair_view.display and pair_view.scene:
-            pair, *runs = pair_view.display
+            pair, runs = pair_view.display
             text = info_pages.numbers(pair, pair_view.state.names, runs, pair_view.scene)
         elif page == "result" and progress:
             text = info_pages.result(progress.status)

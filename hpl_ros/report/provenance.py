@@ -10,7 +10,6 @@ from typing import Any
 
 from hpl_ros.common.builtin_names import LIVE_ROBOTS
 from hpl_ros.export.anonymise import Anonymiser, urdf_without_folders
-from hpl_ros.feedback import SIDES
 from hpl_ros.robot.task import Task
 from hpl_ros.study.archive import Archive
 from hpl_ros.study.conclusion import stance_notice
@@ -43,12 +42,12 @@ def consistencies(archive: Archive, public: Anonymiser) -> list[Consistency]:
     }
     for judgment in archive.history.judgments:
         judge, pair = judges[judgment.operator], judgment.pair
-        counted = judge.state.weigh(pair, judgment.meant).answer
+        counted = judge.state.weigh(pair, judgment.meant).feedback
         judge.answers[judgment.answer] += 1
         if pair.kind == "check" and judgment.meant.choice:
             judge.checks[judgment.meant.choice == pair.first] += 1
-        elif counted in SIDES and abs(pair.expected - 0.5) >= PREDICTION_MARGIN:
-            judge.predicted[(counted == "a") == (pair.expected > 0.5)] += 1
+        elif counted.choice and abs(pair.chance(counted.choice) - 0.5) >= PREDICTION_MARGIN:
+            judge.predicted[(pair.chance(counted.choice) > 0.5) != counted.worst] += 1
     return list(judges.values())
 
 

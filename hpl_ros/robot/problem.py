@@ -45,6 +45,7 @@ class RobotProblem:
         self.runner: Runner = partial(simulate_trial, self.task)
         self.safety: SafetyCheck = safety or self._stable
         self.attention_checks: AttentionChecks = lru_cache(4)(partial(check_pair, self.task))
+        self.costly, self.unjudged_runs = robot == "live", 0
         self.labelled = self.task.labelled
         self.mismatch = partial(mismatch, self.task)
 

@@ -22,7 +22,16 @@ from hpl_ros.study.storage.journal import FILE_NAME, Journal
 from hpl_ros.study.warm_start import vector_map
 
 # A resumed study keeps these unless told otherwise. Which robot moves is never assumed.
-CARRIED = ("seed", "space", "learner", "judgments", "oracle", *JudgeNoise.__fields__)
+CARRIED = (
+    "seed",
+    "space",
+    "learner",
+    "judgments",
+    "choices",
+    "reuse",
+    "oracle",
+    *JudgeNoise.__fields__,
+)
 FIXED = ("seed", "space")
 FRESH = "or start a new study in another folder"
 
@@ -78,7 +87,7 @@ def _resumed(settings: Settings, given: Mapping[str, Any], task: Task, folder: P
             f"{subject} was run with robot:={stored['robot']}. Give that, {FRESH} "
             f"with from:={folder}."
         )
-    carried = {key: stored[key] for key in CARRIED if key not in given}
+    carried = {key: stored[key] for key in CARRIED if key in stored and key not in given}
     for key in ("learner", "oracle"):
         if is_plugin(carried.get(key, "")):
             if key == "learner" or settings.judge == "oracle":

@@ -10,6 +10,7 @@ from hpl_ros.errors import StudyError
 from hpl_ros.performance import Performance
 from hpl_ros.problem import Problem, load_problem
 from hpl_ros.signals import Signals
+from hpl_ros.study.recorded_checks import recorded_check
 from hpl_ros.study.reliability import Reliability
 from hpl_ros.study.storage.events import Candidate, ShownPair
 from hpl_ros.study.storage.history import History
@@ -77,19 +78,25 @@ class Archive:
         run = self.problem.simulator(trial)
         return replace(run, aborted=candidate.aborted or run.aborted)
 
+    def attention_check(self, variant: int) -> tuple[Performance, Performance] | None:
+        """Return a plainly better and a plainly worse performance, if such a pair can be made."""
+        seed, start = self.history.header.seed, self.history.start
+        if checks := self.problem.attention_checks:
+            return checks(seed, variant)
+        return recorded_check(self.recall(start), seed, variant) if start else None
+
     def raw_samples(self, candidate: Candidate) -> Performance | None:
         """Return a live robot's states and commands as they came, at their own uneven times."""
         return self.journal.performance(raw_key(candidate.key), self.signals)
 
-    def performances(self, pair: ShownPair) -> tuple[Performance, Performance]:
-        """Return what was shown on side A and on side B."""
+    def performances(self, pair: ShownPair) -> tuple[Performance, ...]:
+        """Return what was shown on each side, A first."""
         if pair.kind != "check":
-            return self.recall(pair.a), self.recall(pair.b)
+            return tuple(map(self.recall, pair.candidates))
         a, b = (self.journal.performance(side.key, self.signals) for side in pair.candidates)
         if a and b:
             return self.problem.labelled(a, NOMINAL), self.problem.labelled(b, NOMINAL)
-        checks = self.problem.attention_checks
-        if not (again := checks and checks(self.history.header.seed, pair.a.seed)):
+        if not (again := self.attention_check(pair.a.seed)):
             raise self.journal.damaged(f"pair {pair.number} cannot be simulated again")
         return again if pair.first == "a" else again[::-1]
 

@@ -6,6 +6,7 @@ from typing import Literal
 from hpl_ros.feedback import SIDES
 from hpl_ros.problem import Tuning
 from hpl_ros.study.archive import Archive
+from hpl_ros.study.limits import limit_results
 from hpl_ros.study.reliability import OperatorState, Reliability
 from hpl_ros.study.storage.events import Candidate, Concluded
 from hpl_ros.study.storage.history import History
@@ -32,6 +33,7 @@ def conclusion(archive: Archive, baseline: Candidate, tuning: Tuning) -> Conclud
     closing: Outcome = "won" if "won" in outcomes else outcomes[0] if outcomes else "not run"
     result = winner if winner and closing != "lost" else baseline
     requirements = tuning.results(result.x, archive.recall(result))
+    requirements += limit_results(history.timeline.limits.values(), archive.recall(result))
     sentences = [_verdict(history, reliability, baseline, closing)]
     if len(outcomes) > 1:
         sentences.append(
@@ -90,7 +92,7 @@ def _verdict(
         return f"{kept}."
     if rejected:
         return f"{kept}, since each controller put forward failed validation: {rejected[0]}."
-    if any(seen.aborted for seen in history.timeline.open.observations):
+    if history.timeline.open.failed:
         return f"{kept}, since each controller put forward was aborted."
     return f"{kept}, since the answers favoured nothing else."
 

@@ -17,7 +17,6 @@ import numpy as np
 
 from hpl_ros.common.arrays import Array, Mask, Matrix, Vector, rms
 from hpl_ros.common.seeds import stream
-from hpl_ros.feedback import SIDES
 from hpl_ros.performance import Performance
 from hpl_ros.study.archive import Archive
 from hpl_ros.study.reliability import WeightedAnswer
@@ -70,13 +69,16 @@ class DisagreementTest:
         """Return each judge's answers as they are counted, where both sides' samples are stored."""
         choices: dict[str, _Choices] = defaultdict(dict)
         for item in reversed(self._archive.reliability.evidence):
-            if isinstance(item, WeightedAnswer) and item.source and item.answer in SIDES:
+            if isinstance(item, WeightedAnswer) and item.source and item.feedback.choice:
                 own, pair = choices[item.source.operator], item.pair
+                # Of three or four sides, the chosen one and the first other.
+                sides, answer = item.feedback.pairwise(len(pair.candidates))[0]
                 if len(own) == MOST_ANSWERS:
                     continue
-                if (a := self._metrics(pair.a.key)) and (b := self._metrics(pair.b.key)):
+                a, b = (self._metrics(pair.candidates[side].key) for side in sides)
+                if a and b:
                     ratios = {name: b[name] - a[name] for name in a}
-                    own[pair.number] = (1 if item.answer == "a" else -1), ratios
+                    own[pair.number] = (1 if answer == "a" else -1), ratios
         return {name: own for name, own in choices.items() if len(own) >= FEWEST_ANSWERS}
 
     def _measure(self, key: str) -> dict[str, float]:

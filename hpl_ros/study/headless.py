@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from time import monotonic
 
-from hpl_ros.feedback import Feedback
 from hpl_ros.judges.oracle import Oracle
 from hpl_ros.problem import Runner
 from hpl_ros.study.storage.events import ShownPair
@@ -29,6 +28,6 @@ def pairs(study: Study, runner: Runner) -> Iterator[ShownPair]:
 def tune(study: Study, runner: Runner, oracle: Oracle) -> Iterator[int]:
     """Run a study to its end, yielding the count after each judgment."""
     for pair in pairs(study, runner):
-        answer = oracle.judge(pair.number, *study.store.performances(pair))
-        study.store.judge(pair, Feedback(answer), study.settings.judge_name, simulated=True)
+        feedback = oracle.feedback(pair.number, *study.store.performances(pair))
+        study.store.judge(pair, feedback, study.settings.judge_name, simulated=True)
         yield study.history.timeline.count

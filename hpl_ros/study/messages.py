@@ -1,17 +1,20 @@
 """The control records that travel between nodes as JSON. docs/ros.md describes each field."""
 
 import json
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 from hpl_ros.common.phases import Phase
 from hpl_ros.common.schema import Field, Schema
 from hpl_ros.errors import InvalidInput
-from hpl_ros.feedback import Answer
+from hpl_ros.feedback import Answer, Feedback, Hint, HintKind
+from hpl_ros.peak_limit import Quantity
 from hpl_ros.performance import Performance
 from hpl_ros.study.settings import LONGEST_NAME, Settings
 from hpl_ros.trial import NOMINAL
 
 LONGEST_NOTE = 2000
+LONGEST_SIGNAL_NAME = 256
+MOST_HINTS = 5  # with one answer
 BEST = "best"
 
 State = Literal["preparing", "judging", "paused", "finished"]
@@ -62,11 +65,17 @@ class Request(Record):
 
 
 class SideRecord(Schema):
-    """`performance` is the id of its samples. A check has no gains, and nor has a huge K."""
+    """`performance` is the id of its samples. A check has no gains, and nor has a huge K.
+
+    `parameters` are those of a task with no model. `recorded` means that it was performed for an
+    earlier question.
+    """
 
     performance: str
     gains: list[list[float]] | None = None
     timing: dict[str, float] = Field(default_factory=dict)
+    parameters: dict[str, float] | None = None
+    recorded: bool = False
 
 
 class PairRecord(Record):
@@ -75,21 +84,46 @@ class PairRecord(Record):
     `alike` warns that a live robot's A and B differ by little more than its repeats do.
     """
 
-    longest = 200_000
+    longest = 400_000
     id: str
     study: str
     number: int
     a: SideRecord
     b: SideRecord
+    c: SideRecord | None = None
+    d: SideRecord | None = None
     scenario: str = NOMINAL
     closing_manoeuvre: bool = False
     rematch: bool = False
     simulated: bool = True
     alike: bool = False
 
+    @property
+    def sides(self) -> list[SideRecord]:
+        return [side for side in (self.a, self.b, self.c, self.d) if side]
 
-# A pair, with the performances of its A and its B.
-Display = tuple[PairRecord, Performance, Performance]
+
+class Display(NamedTuple):
+    """A pair, with the performance of each side."""
+
+    pair: PairRecord
+    runs: tuple[Performance, ...]
+
+
+class HintRecord(Schema):
+    """A `Hint`."""
+
+    kind: HintKind
+    signal: str = Field(default="", max_length=LONGEST_SIGNAL_NAME)
+    at: float | None = Field(default=None, ge=0)
+
+
+class LimitRecord(Schema):
+    """A `PeakLimit`."""
+
+    quantity: Quantity
+    signal: str = Field(max_length=LONGEST_SIGNAL_NAME)
+    most: float | None = Field(default=None, gt=0)
 
 
 class FromJudge(Record):
@@ -107,9 +141,16 @@ class JudgmentRecord(FromJudge):
 
     pair: str
     answer: Answer
+    strength: Literal["much"] | None = None
+    hints: list[HintRecord] = Field(default_factory=list, max_items=MOST_HINTS)
     seconds: float | None = Field(default=None, ge=0)
     revise: bool = False
     simulated: bool = False
+
+    @property
+    def feedback(self) -> Feedback:
+        hints = tuple(Hint(**hint.dict()) for hint in self.hints)
+        return Feedback(self.answer, self.strength, hints, self.seconds)
 
 
 class Command(FromJudge):
@@ -119,6 +160,8 @@ class Command(FromJudge):
     `swapped` and `not_swapped` answer `Progress.questions`. `extend` takes `judgments`.
     `repeat` has a live robot perform the open pair again. So does `spoilt`, which also stops the
     robot and disowns what it recorded. Each may name the pair, so as to do nothing if it is late.
+    `limit` sets or lifts its `limit`. `consider` gives the `hints` and `strength` that the coming
+    answer will have, so that the next question can be prepared. It teaches nothing.
     """
 
     action: Literal[
@@ -133,10 +176,15 @@ class Command(FromJudge):
         "not_swapped",
         "repeat",
         "spoilt",
+        "limit",
+        "consider",
     ]
     pair: str = ""
     text: str = Field(default="", max_length=LONGEST_NOTE)
     judgments: int = Field(default=10, ge=1, le=1000)
+    limit: LimitRecord | None = None
+    strength: Literal["much"] | None = None
+    hints: list[HintRecord] = Field(default_factory=list, max_items=MOST_HINTS)
 
 
 class ListedAnswer(Schema):
@@ -144,6 +192,8 @@ class ListedAnswer(Schema):
     number: int
     operator: str
     answer: Answer
+    strength: Literal["much"] | None = None
+    hints: list[HintRecord] = Field(default_factory=list)
 
 
 class Progress(Record):
@@ -155,6 +205,7 @@ class Progress(Record):
         status: as `hpl status --json`.
         answers: the latest answers, oldest first.
         questions: operators who are asked whether they had A and B swapped.
+        limits: those that operators have set.
         cares, gained, remaining, enough: the learner's outlook, if it has one.
     """
 
@@ -168,6 +219,7 @@ class Progress(Record):
     questions: list[str]
     handled: list[str]
     seeking: bool = False
+    limits: list[LimitRecord] = Field(default_factory=list)
     cares: list[str] = Field(default_factory=list)
     gained: float | None = None
     remaining: float | None = None
@@ -207,7 +259,10 @@ class Live(Record):
     @property
     def words(self) -> str:
         """What the robot is doing, and what the operator may have to do."""
-        what = {"A": "A", "B": "B", "winner": "the winner", "gains": "the given gains"}
+        what = {side: side for side in "ABCD"} | {
+            "winner": "the winner",
+            "gains": "the given gains",
+        }
         trial, reason = what.get(self.role, "the starting gains"), self.reason.rstrip(".")
         if self.role.startswith("attempt "):
             trial = f"{self.role} to meet the requirements"

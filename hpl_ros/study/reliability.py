@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from hpl_ros.feedback import Answer, Feedback, Side
+from hpl_ros.peak_limit import PeakLimit
 from hpl_ros.study.storage.events import Candidate, Inherited, ShownPair
 from hpl_ros.study.storage.history import History
 from hpl_ros.study.storage.timeline import Judgment
@@ -26,9 +27,16 @@ class WeightedAnswer:
     """An answer as a learner is told it: about the sides as shown, and with its weight."""
 
     pair: ShownPair
-    answer: Answer
+    feedback: Feedback
     accuracy: float
     source: Judgment | None = field(default=None, compare=False)
+
+    @property
+    def answer(self) -> Answer:
+        return self.feedback.answer
+
+
+Evidence = WeightedAnswer | Candidate | Inherited | PeakLimit
 
 
 @dataclass
@@ -70,8 +78,9 @@ class OperatorState:
         """Return the kind of check that follows their next one."""
         return DIVERGING_VARIANT if erred or self.variant == DIVERGING_VARIANT else 1 - self.variant
 
-    def answered(self, pair: ShownPair, answer: Answer) -> None:
-        self.trust.answered({"a": pair.expected, "b": 1 - pair.expected}.get(answer, 0.5))
+    def answered(self, pair: ShownPair, feedback: Feedback) -> None:
+        chance = pair.chance(feedback.choice) if feedback.choice else 0.5
+        self.trust.answered(1 - chance if feedback.worst else chance)
         seems = "liar" if self.trust.accuracy < INVERTED_BELOW else self.trust.verdict
         self.last_seemed[seems] = pair.number
 
@@ -81,8 +90,8 @@ class OperatorState:
         if self.stance == "set aside" or pair.number <= self.changed_at:
             feedback = Feedback("skip")
         elif self.stance == "inverted":
-            feedback = feedback.mirrored()
-        return WeightedAnswer(pair, feedback.answer, self.trust.weight, source)
+            feedback = feedback.mirrored(len(pair.candidates))
+        return WeightedAnswer(pair, feedback, self.trust.weight, source)
 
 
 class Reliability:
@@ -101,7 +110,7 @@ class Reliability:
 
     def _restart(self) -> None:
         self.operators: defaultdict[str, OperatorState] = defaultdict(OperatorState)
-        self.evidence: list[WeightedAnswer | Candidate | Inherited] = []
+        self.evidence: list[Evidence] = []
         self.revision += 1
         self._recent: deque[Judgment] = deque(maxlen=RECENT_ANSWERS)
         self._followed = self._history.timeline.revision
@@ -158,7 +167,7 @@ class Reliability:
         if pair.kind == "check":
             state.checked(pair, meant.choice)
         else:
-            state.answered(pair, meant.answer)
+            state.answered(pair, meant)
         if pair.kind == "ordinary":
             self.evidence.append(state.weigh(pair, meant, judgment))
         self._take_stance(judgment.operator, state)
@@ -188,6 +197,6 @@ class Reliability:
         for index, old in enumerate(self.evidence):
             if isinstance(old, WeightedAnswer) and old.source and old.source.operator == operator:
                 new = state.weigh(old.pair, old.source.meant, old.source)
-                if new.answer != old.answer:
+                if new.feedback != old.feedback:
                     self.evidence[index], revised = new, True
         self.revision += revised

@@ -1,5 +1,7 @@
 """Whether a live robot's A and B differ by more than its repeats of one controller do."""
 
+from itertools import combinations
+
 import numpy as np
 
 from hpl_ros.common.arrays import rms
@@ -12,21 +14,23 @@ RECENT_REPEATS = 5
 
 
 def alike(archive: Archive, pair: ShownPair) -> bool:
-    """Return whether A and B differ by little more than repeats of one controller have."""
+    """Return whether the sides differ by little more than repeats of one controller have."""
     latest: dict[tuple[bytes, str], Candidate] = {}
     repeats = []
     for seen in archive.history.robot.recordings:
         if earlier := latest.get((seen.x.tobytes(), seen.scenario)):
             repeats.append((earlier, seen))
         latest[seen.x.tobytes(), seen.scenario] = seen
-    if not repeats or pair.kind == "check" or pair.a.aborted or pair.b.aborted:
+    if not repeats or pair.kind == "check" or any(side.aborted for side in pair.candidates):
         return False
     typical = np.median(
         [_rms_difference(*map(archive.recall, two)) for two in repeats[-RECENT_REPEATS:]]
     )
-    return bool(_rms_difference(*archive.performances(pair)) <= ALIKE_RATIO * typical)
+    couples = combinations(archive.performances(pair), 2)
+    return bool(max(_rms_difference(*two) for two in couples) <= ALIKE_RATIO * typical)
 
 
 def _rms_difference(one: Performance, other: Performance) -> float:
-    """Return the RMS difference between their outputs."""
-    return rms((one.state - other.state)[:, one.signals.outputs])
+    """Return the RMS difference between their outputs, for as long as both lasted."""
+    shared = min(len(one.time), len(other.time))
+    return rms((one.state[:shared] - other.state[:shared])[:, one.signals.outputs])

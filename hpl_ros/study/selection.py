@@ -31,7 +31,7 @@ def nominee(best: Vector, slot: Slot, reliability: Reliability) -> Vector | None
 
     None means that nothing is left to try.
     """
-    failed = [seen.x for seen in slot.observations if seen.aborted or seen in slot.rejected]
+    failed = [seen.x for seen in slot.failed]
     if len(failed) >= MOST_NOMINATIONS:
         return None
     candidates = [best] * (len(failed) < LEARNER_NOMINATIONS) + [*_choices(reliability)]
@@ -41,5 +41,5 @@ def nominee(best: Vector, slot: Slot, reliability: Reliability) -> Vector | None
 def _choices(reliability: Reliability) -> Iterator[Vector]:
     """Yield the side that was preferred in each recent pair, the latest first."""
     for item in reliability.evidence[: -2 * MOST_NOMINATIONS : -1]:
-        if isinstance(item, WeightedAnswer) and item.answer in ("a", "b"):
-            yield (item.pair.a if item.answer == "a" else item.pair.b).x
+        if isinstance(item, WeightedAnswer) and item.feedback.choice and not item.feedback.worst:
+            yield item.pair.side(item.feedback.choice).x

@@ -2,19 +2,24 @@
 
 import time
 from collections import deque
+from dataclasses import asdict, replace
 from typing import Any
 from uuid import uuid4
 
 import numpy as np
 
-from hpl_ros.errors import InvalidInput
-from hpl_ros.feedback import Feedback
+from hpl_ros.common.arrays import Vector
+from hpl_ros.errors import InvalidInput, choices
+from hpl_ros.feedback import SIDES, Feedback, Hint, answers_to
+from hpl_ros.peak_limit import PeakLimit
 from hpl_ros.study.disagreement import DisagreementTest
 from hpl_ros.study.messages import (
     BEST,
     Command,
     Display,
+    HintRecord,
     JudgmentRecord,
+    LimitRecord,
     ListedAnswer,
     PairRecord,
     Progress,
@@ -23,7 +28,7 @@ from hpl_ros.study.messages import (
 )
 from hpl_ros.study.repeatability import alike
 from hpl_ros.study.status import status
-from hpl_ros.study.storage.events import Candidate, Retaken, ShownPair, Swapped
+from hpl_ros.study.storage.events import Candidate, Limited, Retaken, ShownPair, Swapped
 from hpl_ros.study.study import Study
 from hpl_ros.trial import Trial
 
@@ -33,10 +38,15 @@ LISTED_ANSWERS = 300
 
 
 class StudyService:
-    """Makes a late, repeated or foreign record harmless, and a good one durable."""
+    """Makes a late, repeated or foreign record harmless, and a good one durable.
+
+    Attributes:
+        considered: the hints and strength that the open pair's answer is expected to have.
+    """
 
     def __init__(self, study: Study) -> None:
         self.study = study
+        self.considered = Feedback("skip")
         self.paused = False
         self._name, self._since = uuid4().hex, time.time()
         self._handled: deque[str] = deque(maxlen=64)
@@ -84,7 +94,12 @@ class StudyService:
             status=status(study.store, self._judges),
             answers=[
                 ListedAnswer(
-                    pair=j.pair.id, number=j.pair.number, operator=j.operator, answer=j.meant.answer
+                    pair=j.pair.id,
+                    number=j.pair.number,
+                    operator=j.operator,
+                    answer=j.meant.answer,
+                    strength=j.meant.strength,
+                    hints=[HintRecord(**asdict(hint)) for hint in j.meant.hints],
                 )
                 for j in study.history.judgments[-LISTED_ANSWERS:]
             ],
@@ -93,24 +108,28 @@ class StudyService:
                 for name, state in study.store.reliability.operators.items()
                 if state.in_question
             ],
+            limits=[LimitRecord(**asdict(each)) for each in study.history.timeline.limits.values()],
             handled=list(self._handled),
             **self._outlook,
         )
 
     def display(self, pair: ShownPair) -> Display:
+        sides: dict[str, Any] = {
+            side: _side(candidate, side in pair.recorded)
+            for side, candidate in zip(SIDES, pair.candidates, strict=False)
+        }
         record = PairRecord(
             id=pair.id,
             study=str(self.study.store.journal.folder),
             number=pair.number,
-            a=_side(pair.a),
-            b=_side(pair.b),
+            **sides,
             scenario=pair.a.scenario,
             closing_manoeuvre=pair.kind == "closing",
             rematch=any(slot.pair is pair for slot in self.study.history.ending.closings[1:]),
             simulated=pair.kind == "check" or not self.study.settings.live,
             alike=self.study.settings.live and alike(self.study.store, pair),
         )
-        return record, *self.study.store.performances(pair)
+        return Display(record, self.study.store.performances(pair))
 
     def _within_rate(self) -> bool:
         now = time.monotonic()
@@ -126,21 +145,28 @@ class StudyService:
             and len(study.store.reliability.operators) >= MOST_OPERATORS
         ):
             raise InvalidInput(f"A study takes at most {MOST_OPERATORS} operators.")
+        if record.answer not in answers_to(len(pair.candidates)):
+            raise InvalidInput(f"Pair {pair.number} has no side {record.answer!r}.")
+        feedback = record.feedback
+        self._check_hints(feedback.hints)
         earlier = study.history.timeline.slots[pair.number].judgments.get(record.operator)
-        if earlier and earlier.meant.answer == record.answer:
+        if earlier and replace(earlier.meant, seconds=feedback.seconds) == feedback:
             return
         if earlier and not record.revise:
             raise InvalidInput(
                 f'{record.operator!r} has answered pair {pair.number}. Add "revise": true to '
                 "change that answer, or give another operator's name."
             )
-        study.store.judge(
-            pair,
-            Feedback(record.answer, seconds=record.seconds),
-            record.operator,
-            record.simulated,
-            record.id,
-        )
+        study.store.judge(pair, feedback, record.operator, record.simulated, record.id)
+        self.considered = Feedback("skip")
+
+    def _check_hints(self, hints: tuple[Hint, ...]) -> None:
+        signals = self.study.store.signals
+        names = [each.name for each in signals.state + signals.effort]
+        for hint in hints:
+            if hint.signal and hint.signal not in names:
+                known = choices(hint.signal, names)
+                raise InvalidInput(f"A hint names {hint.signal!r:.40}, which is no signal. {known}")
 
     def _execute(self, command: Command) -> Display | None:
         study = self.study
@@ -171,6 +197,16 @@ class StudyService:
                 if late or simulated or study.result:
                     raise InvalidInput("Only a live robot's open pair can be performed again.")
                 study.store.write(Retaken(command.action == "spoilt", command.id))
+            case "limit":
+                if command.limit is None:
+                    raise InvalidInput('The action "limit" needs a "limit".')
+                limit = PeakLimit(**command.limit.dict())
+                limit.column(study.store.signals)
+                study.store.write(Limited(command.operator, limit, command.id))
+            case "consider":
+                hints = tuple(Hint(**hint.dict()) for hint in command.hints)
+                self._check_hints(hints)
+                self.considered = Feedback("skip", command.strength, hints)
             case "review":
                 best = command.pair == BEST
                 return (
@@ -187,14 +223,25 @@ class StudyService:
 
     def _best_against_start(self) -> Display:
         study, problem = self.study, self.study.problem
-        if problem.simulator is None:
-            raise InvalidInput("This study has no simulator in which to show the best so far.")
         found = np.array(study.result.x) if study.result else study.recommendation()
+        if problem.simulator is None:
+            return self._recorded_best_against_start(found)
         trials = [Trial(problem.parameters(x), seed=0) for x in (found, problem.start)]
         a, b = (SideRecord(performance=each.key, **each.parameters.plain()) for each in trials)
         record = PairRecord(id=BEST, study=str(study.store.journal.folder), number=0, a=a, b=b)
-        return record, problem.simulator(trials[0]), problem.simulator(trials[1])
+        return Display(record, tuple(map(problem.simulator, trials)))
+
+    def _recorded_best_against_start(self, best: Vector) -> Display:
+        """With no simulator, the performed candidate that is nearest stands for the best."""
+        study, start = self.study, self.study.history.start
+        if start is None:
+            raise InvalidInput("Nothing has been performed yet.")
+        finished = [seen for seen in study.history.timeline.performed() if not seen.aborted]
+        sides = min([*finished[::-1], start], key=lambda seen: np.sum((seen.x - best) ** 2)), start
+        a, b = (_side(each, recorded=True) for each in sides)
+        record = PairRecord(id=BEST, study=str(study.store.journal.folder), number=0, a=a, b=b)
+        return Display(record, tuple(map(study.store.recall, sides)))
 
 
-def _side(candidate: Candidate) -> SideRecord:
-    return SideRecord(performance=candidate.key, **candidate.parameters or {})
+def _side(candidate: Candidate, recorded: bool = False) -> SideRecord:
+    return SideRecord(performance=candidate.key, recorded=recorded, **candidate.parameters or {})

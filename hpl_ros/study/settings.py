@@ -10,6 +10,7 @@ from hpl_ros.common.plugins import is_plugin, locate_plugin
 from hpl_ros.common.schema import Field, validator
 from hpl_ros.errors import InvalidInput, choices
 from hpl_ros.judges.noise_model import JudgeNoise
+from hpl_ros.learners.factory import chosen_learner
 
 MOST_JUDGMENTS = 1_000_000
 LONGEST_NAME = 64
@@ -25,6 +26,12 @@ class Settings(JudgeNoise):
     )
     judgments: int = Field(
         default=30, ge=1, le=MOST_JUDGMENTS, description="the study's total budget of questions"
+    )
+    choices: int = Field(default=2, ge=2, le=4, description="performances in one question")
+    reuse: int = Field(
+        default=6,
+        ge=0,
+        description="for how many questions a slow run's recording may stand in for another run",
     )
     learner: str = Field(default="auto", description=f"{', '.join(LEARNERS)}, or FILE.py:CLASS")
     space: SpaceName | None = Field(
@@ -66,6 +73,16 @@ class Settings(JudgeNoise):
         if not re.fullmatch(r"(/[A-Za-z_][A-Za-z0-9_]*)+", name) or len(name) > LONGEST_NAME:
             raise ValueError("use a short name of letters, digits and _, such as /hpl_2")
         return name
+
+    @validator("learner")
+    def _asks_about_enough(cls, name: str, values: dict[str, Any]) -> str:
+        if values.get("choices", 2) > 2 and name not in ("auto", "taste"):
+            raise ValueError("it asks only about pairs. Leave out choices:=, or use taste")
+        return name
+
+    def learner_for(self, dimension: int) -> str:
+        """Return the name of the learner that searches this many dimensions."""
+        return "taste" if self.choices > 2 else chosen_learner(self.learner, dimension)
 
     @property
     def judge_name(self) -> str:

@@ -32,8 +32,10 @@ class StudyStore(Archive):
 
     def __init__(self, journal: Journal, settings: Settings, problem: Problem) -> None:
         super().__init__(journal)
-        self.problem, self._robot, self._live = problem, settings.robot, settings.live
-        watched = watches_performances(settings.learner, len(problem.start))
+        self.problem, self._live = problem, settings.live
+        # Only what the problem's own simulator performed can be had again.
+        self._repeatable = settings.robot == "sim" and problem.simulator is not None
+        watched = watches_performances(settings.learner_for(len(problem.start)))
         self._caches = watched or settings.judge == "panel"
         self._recent: dict[str, Performance] = {}
         self._last_was_off = False
@@ -57,7 +59,7 @@ class StudyStore(Archive):
         most = min(max(RECENT_BYTES // size, FEWEST_RECENT), RECENT_PERFORMANCES)
         while len(self._recent) > most:
             del self._recent[next(iter(self._recent))]
-        if self._robot != "sim":
+        if not self._repeatable:
             self.journal.store(trial.key, performance, kept=True)
         if self._live:
             if not performance.aborted:
@@ -116,7 +118,7 @@ class StudyStore(Archive):
         # The test of whether judges disagree reads the first pairs of a study with several.
         several = len(self.reliability.operators) > 1
         early = several and self.history.timeline.number <= EARLY_PAIRS
-        if (kept or self._caches or early) and self._robot == "sim":
+        if (kept or self._caches or early) and self._repeatable:
             self.journal.store(trial.key, performance, kept and not simulated_abort)
         return self._candidate(x, trial, performance)
 

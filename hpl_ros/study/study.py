@@ -1,9 +1,10 @@
 """The tuning loop. A driver performs the trials that it asks for, and brings it the answers."""
 
 import logging
-from collections.abc import Iterator
-from functools import cache, cached_property, partial
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,18 +12,21 @@ from hpl_ros.common.arrays import Vector
 from hpl_ros.common.digests import digest
 from hpl_ros.common.seeds import stream
 from hpl_ros.errors import HplError
-from hpl_ros.feedback import ANSWERS, Feedback, Side
-from hpl_ros.learners import Pair
+from hpl_ros.feedback import SIDES, Feedback, Side, answers_to
+from hpl_ros.learners import Question
 from hpl_ros.learners.factory import watches_performances
+from hpl_ros.learners.pair_adapter import for_questions
 from hpl_ros.performance import Performance
 from hpl_ros.problem import Failure, Tuning
 from hpl_ros.study.conclusion import closing_outcomes, conclusion
+from hpl_ros.study.limits import limit_miss
 from hpl_ros.study.reliability import OperatorState
 from hpl_ros.study.replay import LearnerReplay, LearnerState
 from hpl_ros.study.selection import chosen_baseline, nominee
 from hpl_ros.study.settings import Settings
 from hpl_ros.study.storage import events
 from hpl_ros.study.storage.events import Candidate, Concluded, PairKind, ShownPair
+from hpl_ros.study.storage.timeline import Slot
 from hpl_ros.study.store import StudyStore
 from hpl_ros.trial import NOMINAL, Trial
 
@@ -31,6 +35,10 @@ log = logging.getLogger(__name__)
 MOST_ABORTS = 4  # in a row; then the judge is shown the pair anyway, or the start is kept
 SHORTEST_CHECKED_STUDY = 6  # a shorter one spends every judgment on learning
 
+FIRST_PLAN_FACTOR = 3  # this many questions' unjudged runs come before the first
+STRICT_NOMINATIONS = 4  # after these, it is enough to be nearer to a limit than the baseline is
+
+T = TypeVar("T")
 Entry = tuple[Vector, Trial[Any]]
 
 
@@ -101,39 +109,55 @@ class Study:
             return self._baseline.x
         return self._made_safe(self.learner_state.best)
 
-    def look_ahead(self) -> Iterator[Trial[Any] | None]:
+    def upcoming(self) -> list[Trial[Any]]:
+        """Return the unjudged trials that will be asked for whatever is answered.
+
+        A driver may perform them at once, in any order, and while the operator watches.
+        """
+        number = self._timeline.number + bool(self.pair)
+        slot = self._timeline.slots.get(number)
+        planned = [] if self.result or slot is None else self._probes(slot, number)
+        return [trial for _, trial in planned if self.store.known(trial) is None]
+
+    def look_ahead(self, considered: Feedback | None = None) -> Iterator[Trial[Any] | None]:
         """While a pair is open, prepare the next for the likely answers, a short step at a time.
 
         Perform each trial that this yields. It changes no result, and may be abandoned at any step.
+        `considered` has the hints and the strength that the answer is expected to have.
         """
         pair, latest = self.pair, self.history.judgments[-1:]
         if pair is None or pair.kind == "closing":
             return
+        yield from self.upcoming()
+        if self.problem.costly or self.problem.unjudged_runs:
+            return
         judge = self._reliability.operators[latest[0].operator] if latest else OperatorState()
+        check = self.store.attention_check
         if judge.trust.wants_check:
-            self._check(judge.variant_after(erred=False) if pair.kind == "check" else judge.variant)
+            check(judge.variant_after(erred=False) if pair.kind == "check" else judge.variant)
             yield None
-        number = pair.number + 1
+        number, count = pair.number + 1, len(pair.candidates)
         ending = self.settings.judgments - self._timeline.count - 1 <= self._reserve()
-        answers = ANSWERS if pair.expected >= 0.5 else ("b", "a", *ANSWERS[2:])
+        answers = [*sorted(SIDES[:count], key=pair.chance, reverse=True), *answers_to(0)]
         for answer in answers if pair.kind == "ordinary" else [None]:
             state = self.learner_state
             if answer:
-                state = self._replay.precompute(judge.weigh(pair, Feedback(answer)))
-            _ = state.chance, state.outlook
+                feedback = replace(considered or Feedback(answer), answer=answer)
+                state = self._replay.precompute(judge.weigh(pair, feedback))
             best = self._made_safe(state.best)
             if not ending:
-                a, b = map(self._made_safe, (state.pair.a, state.pair.b))
-                entries = self._sides(a, b, number, 0, self._scenario(state.pair, number))
+                _ = state.chances, state.outlook
+                xs = [*map(self._made_safe, state.question.xs)]
+                entries = self._sides(xs, number, 0, self._scenario(state.question, number))
             elif self._tuning.failure(best) is None:
                 yield self._trial(best, number, 0, "winner")
-                entries = self._sides(best, self._baseline.x, number, 0, self.problem.closing)
+                entries = self._sides([best, self._baseline.x], number, 0, self.problem.closing)
             else:
                 continue
-            yield from (trial for _, trial in entries)
+            yield from (trial for _, trial in entries if self.store.known(trial) is None)
         # Any answer may call for a check.
         for variant in {judge.variant, judge.variant_after(erred=pair.kind == "check")}:
-            self._check(variant)
+            check(variant)
             yield None
 
     def _step(self) -> Trial[Any] | None:
@@ -150,23 +174,29 @@ class Study:
             return self._observe(start, "start")
         if self.problem.has_requirements and self.history.baseline is None:
             return self._seek_baseline()
+        slot, number = self._timeline.open, self._timeline.number
+        if self.problem.unjudged_runs and number == 1 and slot.plan is None:
+            self._plan(number, FIRST_PLAN_FACTOR * self.problem.unjudged_runs)
+        for planned, trial in [] if ending.requests else self._probes(slot, number):
+            if self.store.known(trial) is None:
+                return trial
+            self.store.write(events.Probed((self.store.candidate(planned, trial, kept=True),)))
         if ending.winner:
             outcomes = closing_outcomes(self.history, self._reliability)
             # A rematch is an extra question, so the budget never crowds it out.
             if ending.requests < 2 and (outcomes == ["lost"] or (left > 0 and not outcomes)):
-                return self._propose(
-                    "closing", ending.winner.x, self._baseline.x, self.problem.closing
-                )
+                xs = [ending.winner.x, self._baseline.x]
+                return self._propose("closing", xs, self.problem.closing)
         elif stopping and (x := self._nominee()) is not None:
             return self._validate_nominee(x)
         if ending.winner or ending.requests or left <= 0:
             self._conclude()
-        elif checked and due and (runs := self._check(due.variant)):
+        elif checked and due and (runs := self.store.attention_check(due.variant)):
             self._show_check(*runs, variant=due.variant)
         else:
-            asked = self.learner_state.pair
-            a, b = self._made_safe(asked.a), self._made_safe(asked.b)
-            return self._propose("ordinary", a, b, self._scenario(asked, self._timeline.number))
+            asked = self.learner_state.question
+            xs = [*map(self._made_safe, asked.xs)]
+            return self._propose("ordinary", xs, self._scenario(asked, number))
         return None
 
     @property
@@ -205,7 +235,7 @@ class Study:
         """Validate a candidate in simulation, then perform it. If it passes, it is the winner."""
         trial = self._trial(x, self._timeline.number, self._aborts(), "winner")
         failure, run = self._tuning.failure(x), self.store.known(trial)
-        if not failure and run and not run.aborted and (reason := self._tuning.miss(run)):
+        if not failure and run and not run.aborted and (reason := self._miss(run)):
             failure = Failure(trial, run, reason)
         if failure is None:
             return self._observe(x, "winner")
@@ -213,7 +243,13 @@ class Study:
         self.store.reject(x, failure)
         return None
 
-    def _scenario(self, asked: Pair, number: int) -> str:
+    def _miss(self, run: Performance) -> str | None:
+        """Return which requirements, or which of the operators' limits, a performance misses."""
+        lenient = len(self._timeline.open.rejected) >= STRICT_NOMINATIONS
+        baseline = self.store.recall(self._baseline) if lenient else None
+        return self._tuning.miss(run) or limit_miss(self._timeline.limits.values(), run, baseline)
+
+    def _scenario(self, asked: Question, number: int) -> str:
         """Return the learner's choice of scenario, or else the next in turn."""
         shown = self.problem.shown
         return asked.scenario if asked.scenario in shown else shown[(number - 1) % len(shown)]
@@ -238,10 +274,6 @@ class Study:
         worked = [(one.x, self.store.parameters(one)) for one in recordings if one not in dropped]
         return self.problem.safety(x, worked, self._aborts())
 
-    def _check(self, variant: int) -> tuple[Performance, Performance] | None:
-        checks = self.problem.attention_checks
-        return checks(self.settings.seed, variant) if checks else None
-
     def _observe(
         self,
         x: Vector,
@@ -254,12 +286,24 @@ class Study:
         self.store.write(event((self.store.candidate(x, trial, kept=True),)))
         return None
 
-    def _propose(
-        self, kind: PairKind, first: Vector, second: Vector, scenario: str
-    ) -> Trial[Any] | None:
+    def _plan(self, number: int, count: int) -> None:
+        xs = [self._made_safe(x).tolist() for x in self.learner_state.learner.probes(count)]
+        self.store.write(events.Planned(number, xs))
+
+    def _probes(self, slot: Slot, number: int) -> list[Entry]:
+        """Return the planned candidates that a slot has yet to record."""
+        xs = list(enumerate(map(np.array, slot.plan or [])))[len(slot.probes) :]
+        return [(x, self._trial(x, number, 0, f"probe {place + 1}")) for place, x in xs]
+
+    def _propose(self, kind: PairKind, xs: list[Vector], scenario: str) -> Trial[Any] | None:
         aborts, number = self._aborts(), self._timeline.number
-        entries = self._sides(first, second, number, aborts, scenario)
-        for x, trial in entries:
+        sides: list[Candidate | Entry] = []
+        recorded: list[Side] = []
+        for side, (x, trial) in zip(SIDES, self._sides(xs, number, aborts, scenario), strict=False):
+            if kind == "ordinary" and not recorded and (seen := self._recording(x, scenario)):
+                sides.append(seen)
+                recorded.append(side)
+                continue
             performance = self.store.known(trial)
             if performance is None:
                 return trial
@@ -272,12 +316,32 @@ class Study:
                 log.info("A candidate was aborted: %s.", performance.aborted)
                 self.store.write(events.Observed((self.store.candidate(x, trial, kept=True),)))
                 return None
-        asked = self.learner_state.pair if kind == "ordinary" else None
-        as_asked = asked and asked.a is first and asked.b is second
-        chance = float(self.learner_state.chance) if as_asked else 0.5
-        sides = [self.store.candidate(*entry, kept=kind == "closing") for entry in entries]
-        self._show(kind, sides, chance if self._first_side(number) == "a" else 1 - chance)
+            sides.append((x, trial))
+        chances = np.full(len(xs), 0.5)
+        if kind == "ordinary":
+            if np.array_equal(xs, self.learner_state.question.xs):
+                chances = self.learner_state.chances
+            if self.problem.unjudged_runs:
+                self._plan(number + 1, self.problem.unjudged_runs)
+        kept = kind == "closing"
+        candidates = [
+            each if isinstance(each, Candidate) else self.store.candidate(*each, kept=kept)
+            for each in sides
+        ]
+        self._show(kind, candidates, self._as_shown(chances.tolist(), number), recorded)
         return None
+
+    def _recording(self, x: Vector, scenario: str) -> Candidate | None:
+        """Return a recent performance of this vector, if one may stand in for another run."""
+        if not self._reuses or self._timeline.open.retakes:
+            return None
+        recent = self._timeline.performed(since=self._timeline.number - self.settings.reuse)
+        alike = (seen for seen in recent[::-1] if seen.scenario == scenario and not seen.aborted)
+        return next((seen for seen in alike if np.array_equal(seen.x, x)), None)
+
+    @property
+    def _reuses(self) -> bool:
+        return self.problem.costly and self.settings.reuse > 0
 
     def _show_check(self, good: Performance, bad: Performance, variant: int) -> None:
         sides, journal = [], self.store.journal
@@ -286,30 +350,32 @@ class Study:
             if journal.performance(key, run.signals) is None:
                 journal.store(key, run, kept=False)
             sides.append(Candidate(np.empty(0), key, variant, NOMINAL, None, None))
-        in_order = self._first_side(self._timeline.number) == "a"
-        self._show("check", sides if in_order else sides[::-1], 0.5)
+        self._show("check", self._as_shown(sides, self._timeline.number), [0.5, 0.5], [])
 
-    def _show(self, kind: PairKind, sides: list[Candidate], chance: float) -> None:
+    def _show(
+        self, kind: PairKind, sides: list[Candidate], chances: list[float], recorded: list[Side]
+    ) -> None:
         number = self._timeline.number
         name = f"{number}-{digest([self.history.header.id, *(side.key for side in sides)])[:8]}"
-        first = self._first_side(number)
-        self.store.write(ShownPair(name, number, kind, first, chance, tuple(sides)))
+        first, each = self._as_shown(SIDES[: len(sides)], number)[0], chances * (len(sides) > 2)
+        self.store.write(
+            ShownPair(name, number, kind, first, chances[0], tuple(sides), each, recorded)
+        )
 
     def _conclude(self) -> None:
         self.store.write(conclusion(self.store, self._baseline, self._tuning))
 
-    def _sides(
-        self, first: Vector, second: Vector, number: int, aborts: int, scenario: str
-    ) -> list[Entry]:
-        """Return A and B."""
-        xs = (first, second) if self._first_side(number) == "a" else (second, first)
+    def _sides(self, xs: list[Vector], number: int, aborts: int, scenario: str) -> list[Entry]:
+        """Return A, B and any others."""
         return [
             (x, self._trial(x, number, aborts, role, scenario))
-            for x, role in zip(xs, "AB", strict=True)
+            for x, role in zip(self._as_shown(xs, number), "ABCD", strict=False)
         ]
 
-    def _first_side(self, number: int) -> Side:
-        return "a" if stream(self.settings.seed, "sides", number).random() < 0.5 else "b"
+    def _as_shown(self, sides: Sequence[T], number: int) -> list[T]:
+        """Swap a pair half of the time. A learner that asks about more shuffles them itself."""
+        swapped = len(sides) == 2 and stream(self.settings.seed, "sides", number).random() >= 0.5
+        return list(sides[::-1] if swapped else sides)
 
     def _trial(
         self, x: Vector, number: int, aborts: int, role: str, scenario: str = NOMINAL
@@ -320,14 +386,16 @@ class Study:
 
     def _aborts(self) -> int:
         slot = self._timeline.open
-        return sum(bool(seen.aborted) for seen in slot.observations if seen not in slot.rejected)
+        return len(slot.failed) - len(slot.rejected)
 
     @cached_property
     def _replay(self) -> LearnerReplay:
-        name, seed, budget = self.settings.learner, self.settings.seed, self.settings.judgments
+        seed, budget, choices = self.settings.seed, self.settings.judgments, self.settings.choices
+        name, options = self.settings.learner_for(len(self.problem.start)), self._learner_options
         return LearnerReplay(
             self._reliability,
-            partial(self._tuning.learner, name, seed, budget, **self._learner_options),
+            lambda: for_questions(self._tuning.learner(name, seed, budget, **options)),
+            lambda learner: learner.question(choices, self._reuses),
             self.store.recall,
-            watches_performances(name, len(self.problem.start)),
+            watches_performances(name),
         )

@@ -22,9 +22,9 @@ def inherit(store: StudyStore, folder: Path) -> None:
                 item = Inherited(
                     (item.pair.a.x, item.pair.b.x), item.answer, item.accuracy, item.pair.a.scenario
                 )
-            if not isinstance(item, Candidate):
+            if isinstance(item, Inherited):
                 store.write(replace(item, vectors=tuple(map(carry, item.vectors))))
-            elif item.aborted:
+            elif isinstance(item, Candidate) and item.aborted:
                 # Under a key of its own, so that it never stands in for a new performance.
                 abort = replace(item, x=carry(item.x), key=f"earlier {item.key}")
                 store.journal.store(abort.key, earlier.recall(item), kept=True)

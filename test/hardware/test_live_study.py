@@ -17,7 +17,7 @@ from hpl_ros.panel.window import Window
 from hpl_ros.robot.runner import simulate_trial
 from hpl_ros.starters.problems import robot_record
 from hpl_ros.starters.resolve import resolve
-from hpl_ros.study.messages import Command, Live
+from hpl_ros.study.messages import Command, Display, Live
 from hpl_ros.study.resume import open_study
 from hpl_ros.study.service import StudyService
 from hpl_ros.study.storage.camera_frames import save_film
@@ -134,7 +134,7 @@ def test_a_warm_start_keeps_each_k_though_the_pushes_are_left_out(tmp_path, earl
 
 @pytest.mark.parametrize(("action", "further"), [("repeat", True), ("spoilt", False)])
 def test_a_pair_is_performed_again_at_no_cost_and_only_once(start, action, further):
-    with start() as study:
+    with start(reuse=0) as study:
         first, service = perform(study), StudyService(study)
         command = Command(action=action, pair=study.pair.id)
         service.take(command)
@@ -190,9 +190,9 @@ def test_the_panel_arms_stops_shows_the_run_and_then_the_films(start, qtbot):
         perform(study)
         service, pair = StudyService(study), study.pair
         save_film(study.settings.study, pair.b.key, [(0, picture("red")), (0.4, picture("blue"))])
-        record, *runs = service.display(pair)
+        record, runs = service.display(pair)
         window.session.on_progress(service.progress())
-        window.session.on_pair((record.copy(update={"alike": True}), *runs))
+        window.session.on_pair(Display(record.copy(update={"alike": True}), runs))
     window.refresh()
     bar.on_live(live.copy(update={"phase": "holding"}))
     assert not window.pair_view.state.live

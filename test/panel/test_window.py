@@ -11,7 +11,7 @@ from PyQt5.QtWidgets import QApplication, QLabel
 from hpl_ros import Performance
 from hpl_ros.panel.hardware_bar import LiveBar
 from hpl_ros.panel.widgets.theme import SIDES
-from hpl_ros.study.messages import Live
+from hpl_ros.study.messages import Display, Live
 
 pendulum = pytest.mark.parametrize("robot", ["pendulum"])
 
@@ -183,7 +183,7 @@ def test_dragging_one_view_turns_the_other(qtbot, window):
 
 @pendulum
 def test_magnifying_is_labelled_and_leaves_the_plots_true(window, press):
-    run, pair_view = window.pair_view.display[1], window.pair_view
+    run, pair_view = window.pair_view.display.runs[0], window.pair_view
     press("m", "m")
     pair_view.playback.scrub(3.55)
     assert pair_view.views[0].captions() == ["Error magnified 10 times", "Push: 0.78 N"]
@@ -196,11 +196,11 @@ def test_magnifying_is_labelled_and_leaves_the_plots_true(window, press):
 @pytest.mark.parametrize("robot", ["spring", "pendulum"])
 @pytest.mark.parametrize("samples", [1, 26])
 def test_an_aborted_performance_says_so_even_if_it_blew_up(window, samples):
-    pair, a, b = window.pair_view.display
+    pair, (a, b) = window.pair_view.display
     table = a.table()[:samples]
     table[-1, 1:3] = np.nan, np.inf
     fallen = Performance.from_table(table, a.state.shape[1], "it fell")
-    window.pair_view.present((pair, fallen, b))
+    window.pair_view.present(Display(pair, (fallen, b)))
     window.pair_view.playback.scrub(1.9)
     window.grab()
     assert window.pair_view.views[0].captions() == [
@@ -210,10 +210,10 @@ def test_an_aborted_performance_says_so_even_if_it_blew_up(window, samples):
 
 
 def test_a_pair_of_another_robot_is_neither_drawn_nor_answered(window, harness):
-    pair, a, b = window.session.shown
+    pair, (a, b) = window.session.shown
     window.session = session = harness.join("bob")
     session._pairs.pending = None
-    session.on_pair((pair, replace(a, effort=np.zeros((len(a.time), 3))), b))
+    session.on_pair(Display(pair, (replace(a, effort=np.zeros((len(a.time), 3))), b)))
     window.refresh()
     window.grab()
     harness.now += 2
@@ -223,7 +223,7 @@ def test_a_pair_of_another_robot_is_neither_drawn_nor_answered(window, harness):
 
 @pendulum
 def test_a_live_state_is_drawn_on_its_side_alone(window):
-    pair_view, run = window.pair_view, window.pair_view.display[1]
+    pair_view, run = window.pair_view, window.pair_view.display.runs[0]
     before = [pixels(view) for view in pair_view.views]
     pair_view.show_live(1, Performance.from_table(run.table()[:200], 8, None))
     changed = [

@@ -32,7 +32,7 @@ def any_record(rng, study, names, sent):
         action = rng.choice(ACTIONS)
         return Command(action=action, pair=older, judgments=rng.randint(1, 6), **common)
     pair = study.pair if kind == "open" else study.history.timeline.pairs.get(older)
-    answer = rng.choices(ANSWERS, [4, 4, 1, 1, 1])[0]
+    answer = rng.choices(ANSWERS, [4, 4, 0.3, 0, 1, 1, 1])[0]
     if pair and pair.kind == "check" and name != "coin":
         answer = pair.first if name == "honest" else {"a": "b", "b": "a"}[pair.first]
     return JudgmentRecord(
@@ -55,7 +55,7 @@ def settle(study):
 
 def picture(study):
     progress = StudyService(study).progress().dict(exclude={"proposer", "since"})
-    return progress, study.learner_state.pair.a.tolist(), study.learner_state.best.tolist()
+    return progress, study.learner_state.question.xs.tolist(), study.learner_state.best.tolist()
 
 
 @pytest.mark.parametrize("seed", range(8))

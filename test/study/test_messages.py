@@ -16,7 +16,7 @@ def sent(answer):
 def test_progress_lists_each_answer_as_an_object():
     progress = Progress.decode(sent(ANSWER))
     assert progress.answers == [ListedAnswer(**ANSWER)]
-    assert json.loads(progress.encode())["answers"] == [ANSWER]
+    assert json.loads(progress.encode())["answers"] == [ANSWER | {"strength": None, "hints": []}]
 
 
 @pytest.mark.parametrize(

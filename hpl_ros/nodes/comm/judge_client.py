@@ -14,7 +14,7 @@ RESEND_EVERY = 0.5  # seconds
 
 
 class Displays:
-    """Calls `show` when a pair and both of its performances have come, in whatever order."""
+    """Calls `show` when a pair and all of its performances have come, in whatever order."""
 
     def __init__(
         self,
@@ -25,7 +25,7 @@ class Displays:
     ) -> None:
         self._show = show
         self._pair: PairRecord | None = None
-        self._samples: deque[Samples] = deque(maxlen=4)
+        self._samples: deque[Samples] = deque(maxlen=8)
         node.subscribe(pairs, self._on_pair)
         node.subscribe(samples, self._on_samples)
 
@@ -39,9 +39,9 @@ class Displays:
 
     def _match(self) -> None:
         pair, runs = self._pair, {samples.id: samples.performance for samples in self._samples}
-        if pair and pair.a.performance in runs and pair.b.performance in runs:
+        if pair and all(side.performance in runs for side in pair.sides):
             self._pair = None
-            self._show((pair, runs[pair.a.performance], runs[pair.b.performance]))
+            self._show(Display(pair, tuple(runs[side.performance] for side in pair.sides)))
 
 
 class Outbox:

@@ -66,7 +66,7 @@ RAW_SAMPLES = Topic("performance/raw", SamplesCodec(), latched(2), DEEP_QUEUE)
 TASK = Topic("task", RecordCodec(TaskRecord), latched())
 PROGRESS = Topic("progress", RecordCodec(Progress), latched())
 PAIR = Topic("pair", RecordCodec(PairRecord), latched(), DEEP_QUEUE)
-PAIR_SAMPLES = Topic("pair/performances", SamplesCodec(), latched(2), DEEP_QUEUE)
+PAIR_SAMPLES = Topic("pair/performances", SamplesCodec(), latched(4), DEEP_QUEUE)
 REVIEW = Topic("review", RecordCodec(PairRecord), queued())
 REVIEW_SAMPLES = Topic("review/performances", SamplesCodec(), queued())
 

@@ -3,13 +3,15 @@
 `message` is the id of the ROS record that caused an event, so that it is acted on only once.
 """
 
-from dataclasses import dataclass, field, fields
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from hpl_ros.common.arrays import Vector
-from hpl_ros.feedback import Answer, Feedback, Side
+from hpl_ros.feedback import SIDES, Answer, Feedback, Hint, Side
+from hpl_ros.peak_limit import PeakLimit
 from hpl_ros.trial import NOMINAL
 
 PairKind = Literal["ordinary", "check", "closing"]
@@ -61,7 +63,12 @@ class Configured(Event):
 
 @dataclass(frozen=True, eq=False)
 class Inherited(Event):
-    """From a warm start: an earlier study's weighed answer about its `vectors`, or an abort."""
+    """From a warm start: an earlier study's weighed answer, or an abort.
+
+    Attributes:
+        vectors: the sides, if they are candidates of this study too.
+        metrics: each side's portable metrics, if the motion was not this study's.
+    """
 
     KIND = "inherited"
     vectors: tuple[Vector, ...] = ()
@@ -69,6 +76,36 @@ class Inherited(Event):
     accuracy: float = 0.5
     scenario: str = NOMINAL
     candidates: tuple[Candidate, ...] = ()
+    metrics: dict[str, list[float]] = field(default_factory=dict)
+    worst: bool = False
+    sides: int = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Planned(Event):
+    """The candidates that are to be performed, unjudged, before the pair with this number."""
+
+    KIND = "plan"
+    number: int
+    xs: list[list[float]]
+
+
+@dataclass(frozen=True, eq=False)
+class Probed(Event):
+    """The performance of a planned candidate."""
+
+    KIND = "probe"
+    candidates: tuple[Candidate]
+
+
+@dataclass(frozen=True, eq=False)
+class Limited(Event):
+    """An operator set or lifted a limit."""
+
+    KIND = "limit"
+    operator: str
+    limit: PeakLimit
+    message: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +149,8 @@ class ShownPair(Event):
     Attributes:
         first: the side of the learner's `a`, of a check's better one, or of the closing winner.
         expected: the chance that the learner gave to A before any answer.
+        chances: the same for each side, against a random other, if there are more than two.
+        recorded: the sides that were performed for an earlier question.
     """
 
     KIND = "pair"
@@ -121,6 +160,23 @@ class ShownPair(Event):
     first: Side
     expected: float
     candidates: tuple[Candidate, ...]
+    chances: Sequence[float] = ()
+    recorded: Sequence[Side] = ()
+
+    def chance(self, side: Side) -> float:
+        return (self.chances or (self.expected, 1 - self.expected))[SIDES.index(side)]
+
+    def side(self, side: Side) -> Candidate:
+        return self.candidates[SIDES.index(side)]
+
+    @property
+    def fresh(self) -> list[Candidate]:
+        """The candidates that were performed for this question."""
+        return [
+            one
+            for one, side in zip(self.candidates, SIDES, strict=False)
+            if side not in self.recorded
+        ]
 
     @property
     def a(self) -> Candidate:
@@ -228,8 +284,8 @@ def encode(event: Event) -> tuple[dict[str, Any], Vector]:
     if "candidates" in data:
         data["candidates"] = [_fields(candidate) for candidate in data["candidates"]]
         vectors += [candidate.pop("x") for candidate in data["candidates"]]
-    if "feedback" in data:
-        data["feedback"] = _fields(data["feedback"])
+    for key in data.keys() & {"feedback", "limit"}:
+        data[key] = asdict(data[key])
     return data, np.concatenate([np.empty(0), *vectors])
 
 
@@ -240,9 +296,12 @@ def decode(kind: str, data: dict[str, Any], vectors: Vector) -> Event:
             Candidate(x, **each) for x, each in zip(xs, data["candidates"], strict=True)
         )
     elif vectors.size:
-        data["vectors"] = tuple(np.split(vectors, 2))
+        data["vectors"] = tuple(np.split(vectors, data.get("sides", 2)))
     if feedback := data.get("feedback"):
-        data["feedback"] = Feedback(**feedback | {"hints": tuple(feedback.get("hints", ()))})
+        hints = tuple(Hint(**hint) for hint in feedback.get("hints", ()))
+        data["feedback"] = Feedback(**feedback | {"hints": hints})
+    if limit := data.get("limit"):
+        data["limit"] = PeakLimit(**limit)
     return _KINDS[kind](**data)
 
 

@@ -118,6 +118,15 @@ class History:
             case events.Rejected(candidates=(candidate,)):
                 timeline.observe(candidate)
                 timeline.open.rejected[candidate] = event.reason
+            case events.Planned():
+                timeline.slots.setdefault(event.number, Slot()).plan = event.xs
+            case events.Probed(candidates=(candidate,)):
+                timeline.observe(candidate)
+                timeline.open.probes.append(candidate)
+                self._performed([candidate])
+            case events.Limited():
+                timeline.limit(event.limit)
+                self._edited(None)
             case events.Repeated():
                 self.robot.recordings += event.candidates
             case ShownPair():
@@ -168,7 +177,7 @@ class History:
 
     def _show(self, pair: ShownPair) -> None:
         self.timeline.show(pair)
-        self._performed([one for one in pair.candidates if one.aborted or pair.kind == "ordinary"])
+        self._performed([one for one in pair.fresh if one.aborted or pair.kind == "ordinary"])
         if pair.kind == "closing" and not any(
             slot is self.timeline.open for slot in self.ending.closings
         ):
@@ -176,7 +185,7 @@ class History:
 
     def _perform_again(self, invalid: bool) -> None:
         slot = self.timeline.open
-        sides = slot.pair.candidates if slot.pair else ()
+        sides = tuple(slot.pair.fresh if slot.pair else ())
         if invalid:
             self.robot.recordings = [seen for seen in self.robot.recordings if seen not in sides]
         slot.dropped += sides

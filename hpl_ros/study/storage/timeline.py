@@ -8,6 +8,7 @@ so an undo followed by the same answer changes nothing.
 from dataclasses import dataclass, field, replace
 
 from hpl_ros.feedback import Answer, Feedback
+from hpl_ros.peak_limit import PeakLimit
 from hpl_ros.study.storage.events import Candidate, Inherited, ShownPair
 
 
@@ -28,7 +29,7 @@ class Judgment:
 
     @property
     def meant(self) -> Feedback:
-        return self.feedback.mirrored() if self.swapped else self.feedback
+        return self.feedback.mirrored(len(self.pair.candidates)) if self.swapped else self.feedback
 
 
 @dataclass
@@ -38,16 +39,25 @@ class Slot:
     Attributes:
         observations: the performances outside any pair that came before it.
         rejected: those of them that failed validation, and why.
+        plan, probes: the vectors that are to be performed unjudged, and those of them that were.
         judgments: the answers that stand, by operator.
         retakes, dropped: how often a live robot had to perform it again, and what it had shown.
     """
 
     observations: list[Candidate] = field(default_factory=list)
     rejected: dict[Candidate, str] = field(default_factory=dict)
+    plan: list[list[float]] | None = None
+    probes: list[Candidate] = field(default_factory=list)
     pair: ShownPair | None = None
     judgments: dict[str, Judgment] = field(default_factory=dict)
     retakes: int = 0
     dropped: tuple[Candidate, ...] = ()
+
+    @property
+    def failed(self) -> list[Candidate]:
+        """The candidates for its pair, or for the result, that were aborted or rejected."""
+        tried = (seen for seen in self.observations if seen not in self.probes)
+        return [seen for seen in tried if seen.aborted or seen in self.rejected]
 
 
 class Timeline:
@@ -58,13 +68,15 @@ class Timeline:
         revision: changes whenever `items` changes other than at its end.
         number: that of the open slot, which follows the last that has an answer.
         count: how many answers stand.
+        limits: those that operators have set, by their quantity and signal.
         pairs: each pair that may be answered, by its id.
     """
 
     def __init__(self) -> None:
         self.slots: dict[int, Slot] = {1: Slot()}
         self.pairs: dict[str, ShownPair] = {}
-        self.items: list[Candidate | Judgment | Inherited] = []
+        self.items: list[Candidate | Judgment | Inherited | PeakLimit] = []
+        self.limits: dict[tuple[str, str], PeakLimit] = {}
         self.revision = self.count = 0
         self.number = 1
         self._inherited: list[Candidate | Inherited] = []
@@ -73,6 +85,14 @@ class Timeline:
     def open(self) -> Slot:
         return self.slots[self.number]
 
+    def performed(self, since: int = 1) -> list[Candidate]:
+        """Return the candidates that were performed for the slots from this one on, in order."""
+        found: list[Candidate] = []
+        for slot in map(self.slots.__getitem__, range(max(since, 1), self.number + 1)):
+            found += [seen for seen in slot.observations if seen not in slot.rejected]
+            found += slot.pair.fresh if slot.pair and slot.pair.kind == "ordinary" else []
+        return found
+
     def inherit(self, item: Candidate | Inherited) -> None:
         self._inherited.append(item)
         self.items.append(item)
@@ -80,6 +100,12 @@ class Timeline:
     def observe(self, candidate: Candidate) -> None:
         self.open.observations.append(candidate)
         self.items.append(candidate)
+
+    def limit(self, limit: PeakLimit) -> None:
+        """Set or lift a limit. Call `rebuild` next."""
+        self.limits.pop((limit.quantity, limit.signal), None)
+        if limit.most is not None:
+            self.limits[limit.quantity, limit.signal] = limit
 
     def show(self, pair: ShownPair) -> None:
         self.open.pair = self.pairs[pair.id] = pair
@@ -119,7 +145,7 @@ class Timeline:
             slot.observations = [
                 seen
                 for seen in slot.observations
-                if (seen.aborted and seen not in slot.rejected) or seen in kept
+                if (seen.aborted and seen not in slot.rejected) or seen in (*kept, *slot.probes)
             ]
             slot.rejected = {}
 
@@ -129,3 +155,4 @@ class Timeline:
         self.items = [*self._inherited]
         for slot in map(self.slots.__getitem__, range(1, self.number + 1)):
             self.items += [*slot.observations, *slot.judgments.values()]
+        self.items += self.limits.values()
