@@ -1,4 +1,4 @@
-"""All that a study knows about what it tunes. `robot/problem.py` implements it for a task."""
+"""All that a study knows about what it tunes. Each of `KINDS` implements it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,12 +13,32 @@ from hpl_ros.signals import Signals
 from hpl_ros.trial import Parameters, Trial
 
 # A stored study picks one of these modules by its kind, and so cannot name any other code.
-KINDS = {"robot": "hpl_ros.robot.problem"}
+KINDS = {"robot": "hpl_ros.robot.problem", "parameters": "hpl_ros.parameters.problem"}
 
 # Performs a trial, in simulation or otherwise, and returns when it has ended.
 Runner = Callable[[Trial[Any]], Performance]
 # Returns the plainly better and the plainly worse performance for a seed and a variant, if any.
 AttentionChecks = Callable[[int, int], tuple[Performance, Performance] | None]
+
+
+class PerformedTask(Protocol):
+    """What nodes need of a task of any kind."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def digest(self) -> str:
+        """A name for what the task says, wherever its files are."""
+
+    @property
+    def signals(self) -> Signals: ...
+
+    def record(self) -> dict[str, Any]:
+        """Return plain data that describes the task, and names nothing to run."""
+
+    def labelled(self, run: Performance, scenario: str) -> Performance:
+        """Return stored or received samples with what is known of their scenario."""
 
 
 class SafetyCheck(Protocol):

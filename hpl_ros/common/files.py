@@ -9,7 +9,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import CollectionNode, MappingNode, Node
 
 from hpl_ros.common.schema import MOST_VALUES
-from hpl_ros.errors import InvalidInput
+from hpl_ros.errors import InvalidInput, choices
 
 LARGEST_FILE = 2_000_000
 
@@ -67,3 +67,18 @@ def shipped(folder: str) -> Path:
     package = Path(__file__).resolve().parents[1]
     roots = [package.parent, *(prefix / "share" / "hpl_ros" for prefix in package.parents)]
     return next(root for root in roots if (root / "urdf" / "pendulum.urdf").is_file()) / folder
+
+
+def find_task(task: str | Path) -> Path:
+    """Return the file of a shipped task's name, or of a path."""
+    names = {path.stem: path for path in sorted(shipped("config").glob("*.yaml"))}
+    path = names.get(str(task), Path(task).expanduser())
+    if not path.is_file():
+        raise InvalidInput(
+            f"'{task}' is neither a file nor a shipped task. {choices(str(task), names)}"
+        )
+    if path.suffix in (".urdf", ".xacro"):
+        raise InvalidInput(
+            f"{task} is a robot, not a task. Draft one with `hpl init`, and give its YAML file."
+        )
+    return path.absolute()

@@ -1,6 +1,7 @@
 """The proposer: it owns the study, publishes K, and publishes the pair and the progress."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from hpl_ros.export.atomic_write import tidied_if_unfinished
 from hpl_ros.nodes.comm import topics
@@ -13,9 +14,7 @@ from hpl_ros.nodes.comm.trial_client import TrialClient
 from hpl_ros.nodes.hardware.armed_trial_client import ArmedTrialClient
 from hpl_ros.performance import Performance
 from hpl_ros.report.page import closing_report
-from hpl_ros.robot.runner import RobotTrial
-from hpl_ros.robot.task import Task
-from hpl_ros.starters.problems import load_task, make_problem
+from hpl_ros.starters.kinds import Starter, starter_of
 from hpl_ros.study.messages import (
     Command,
     Display,
@@ -31,6 +30,7 @@ from hpl_ros.study.settings import Settings
 from hpl_ros.study.status import describe, describe_stop, status
 from hpl_ros.study.storage.events import RobotChanged
 from hpl_ros.study.study import Study
+from hpl_ros.trial import Trial
 
 HEARTBEAT_PERIOD = 1.0  # seconds
 # Enough turns of the executor to take in an answer before each step of looking ahead.
@@ -38,8 +38,8 @@ TURNS_BETWEEN_STEPS = 5
 
 
 class Proposer:
-    def __init__(self, node: TypedNode, study: Study, task: Task) -> None:
-        self._task = task
+    def __init__(self, node: TypedNode, study: Study, starter: Starter) -> None:
+        self._starter, task = starter, starter.task
         self._study, self._service = study, StudyService(study)
         self._trials = (
             ArmedTrialClient(
@@ -59,7 +59,7 @@ class Proposer:
             node.publisher(topics.REVIEW), node.publisher(topics.REVIEW_SAMPLES)
         )
         self._shown: str | None = None
-        self._ahead: Iterator[RobotTrial | None] | None = None
+        self._ahead: Iterator[Trial[Any] | None] | None = None
         self._changed = True
         self._progress = self._service.progress()
         node.publisher(topics.TASK)(TaskRecord(task=task.record()))
@@ -105,7 +105,7 @@ class Proposer:
         if settings.judge == "panel" and not settings.live:
             self._ahead = self._study.look_ahead(self._service.considered)
 
-    def _on_performance(self, trial: RobotTrial, performance: Performance) -> None:
+    def _on_performance(self, trial: Trial[Any], performance: Performance) -> None:
         self._study.store.performed(trial, performance)
         self._changed |= self._study.pair is None
 
@@ -114,9 +114,9 @@ class Proposer:
         if live.phase == "disarmed":
             details = {"arming": live.arming, "reason": live.reason}
             study.store.write(RobotChanged("disarmed", details))
-        elif hardware := self._task.spec.hardware:
+        else:
             arming = {"arming": live.arming, "original": live.original, "order": live.order}
-            study.store.write(RobotChanged("armed", arming | hardware.plain()))
+            study.store.write(RobotChanged("armed", arming | self._starter.arming_details()))
         # The performer changes no gain until this has returned.
         study.store.journal.commit()
 
@@ -148,7 +148,8 @@ def _displayer(
 
 
 def run(settings: Settings, stop: Shutdown) -> None:
-    problem = make_problem(load_task(settings), settings)
+    starter = starter_of(settings)
+    problem = starter.problem(settings)
     with (
         claim_namespace(settings.namespace),
         open_study(settings, problem) as study,
@@ -156,7 +157,7 @@ def run(settings: Settings, stop: Shutdown) -> None:
         study_node("proposer", settings) as node,
     ):
         print(f"Study: {settings.study}", flush=True)
-        proposer, announced = Proposer(node, study, problem.task), None
+        proposer, announced = Proposer(node, study, starter), None
         while not stop:
             proposer.work()
             if study.result and study.result is not announced:

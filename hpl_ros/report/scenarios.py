@@ -8,7 +8,7 @@ from hpl_ros.performance import Performance
 from hpl_ros.problem import RequirementResult
 from hpl_ros.robot.control.parameters import ControllerParams
 from hpl_ros.robot.metrics import Metric, by_unit, metrics
-from hpl_ros.robot.requirements import MotionRequirements, margin_results
+from hpl_ros.robot.requirements import margin_results, motion_requirements
 from hpl_ros.robot.runner import refusal, simulate
 from hpl_ros.robot.task import Task
 from hpl_ros.robot.trajectory.scenario import Scenario
@@ -72,7 +72,7 @@ class Evaluation:
 
     def requirements(self) -> list[RequirementResult]:
         """Return each floor and requirement, from K itself and not from a learner's vector."""
-        task, stated = self._task, MotionRequirements(self._task)
+        task, stated = self._task, motion_requirements(self._task)
         runs = [self._run(name) for name in task.scenarios if len(stated)]
         return margin_results(task, self._controller.gains) + stated.results(runs)
 

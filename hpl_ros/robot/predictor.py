@@ -8,9 +8,9 @@ import numpy as np
 
 from hpl_ros.common.arrays import Array, Mask, Matrix, Vector
 from hpl_ros.performance import Performance
+from hpl_ros.requirements import MotionRequirements
 from hpl_ros.robot.control.floors import DELAY_RESERVE, Floors
 from hpl_ros.robot.control.stability import StabilityCheck
-from hpl_ros.robot.requirements import MotionRequirements
 from hpl_ros.robot.simulation.preview import Preview
 from hpl_ros.robot.spaces import Space
 from hpl_ros.robot.spec.task import ManoeuvreSpec, PushSpec

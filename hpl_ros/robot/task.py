@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from hpl_ros.common.arrays import Array, Matrix
 from hpl_ros.common.digests import digest
+from hpl_ros.common.files import find_task
 from hpl_ros.common.plugins import locate_plugin
 from hpl_ros.common.seeds import stream
 from hpl_ros.errors import InvalidInput, choices
@@ -34,7 +35,7 @@ from hpl_ros.robot.simulation.plugin import OwnPhysics
 from hpl_ros.robot.simulation.rollout import simulate
 from hpl_ros.robot.spec.system import system_spec
 from hpl_ros.robot.spec.task import TaskSpec, indices
-from hpl_ros.robot.task_file import errors_in, find_task, read_task
+from hpl_ros.robot.task_file import errors_in, read_task
 from hpl_ros.robot.trajectory.manoeuvre import SampledManoeuvre
 from hpl_ros.robot.trajectory.reference import Timing
 from hpl_ros.robot.trajectory.scenario import Scenario, listed_scenarios
@@ -66,6 +67,7 @@ class Task:
         self.name, self.spec, self.urdf = name, spec, urdf
         self._simulator: str | None = None
         self.body = RobotModel(spec, urdf)
+        self.signals = self.body.signals
         self.scenarios = listed_scenarios(self.body, spec)
         self.manoeuvre = self.scenarios[NOMINAL].manoeuvre
         require_sound(self.body, self.manoeuvre.trajectory.start)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from hpl_ros.common.csv_files import read_matrix, refuse_decimal_comma_column
-from hpl_ros.common.files import read_yaml, shipped
-from hpl_ros.errors import InvalidInput, choices
+from hpl_ros.common.files import read_yaml
+from hpl_ros.errors import InvalidInput
 from hpl_ros.robot.model.matrix_plant import require_positions_first
 from hpl_ros.robot.model.robot_model import RobotModel, free_joints
 from hpl_ros.robot.model.urdf_extensions import single_positions
@@ -22,21 +22,6 @@ from hpl_ros.robot.spec.task import RecordingSpec, RobotSpec, Section, TaskSpec
 
 # The keys whose value is a matrix, or the name of a file that holds one.
 MATRICES = (("robot", "a"), ("robot", "b"), ("robot", "c"), ("gains", "k"))
-
-
-def find_task(task: str | Path) -> Path:
-    """Return the file of a shipped task's name, or of a path."""
-    names = {path.stem: path for path in sorted(shipped("config").glob("*.yaml"))}
-    path = names.get(str(task), Path(task).expanduser())
-    if not path.is_file():
-        raise InvalidInput(
-            f"'{task}' is neither a file nor a shipped task. {choices(str(task), names)}"
-        )
-    if path.suffix in (".urdf", ".xacro"):
-        raise InvalidInput(
-            f"{task} is a robot, not a task. Draft one with `hpl init`, and give its YAML file."
-        )
-    return path.absolute()
 
 
 def read_task(path: Path, stored: dict[str, Any] | None = None) -> tuple[TaskSpec, str | None]:

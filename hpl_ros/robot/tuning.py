@@ -12,15 +12,15 @@ from hpl_ros.common.seeds import stream
 from hpl_ros.learners import Learner, make_learner
 from hpl_ros.performance import Performance
 from hpl_ros.problem import Failure, RequirementResult
+from hpl_ros.requirements import RELAXED_ROOM, MotionRequirements
 from hpl_ros.robot.control.floors import ESTIMATE_GUARD, Floors, wanted_margins
 from hpl_ros.robot.predictor import RobotPredictor
-from hpl_ros.robot.requirements import MARGIN_UNITS, MotionRequirements, margin_results
+from hpl_ros.robot.requirements import MARGIN_UNITS, margin_results, motion_requirements
 from hpl_ros.robot.runner import simulate
 from hpl_ros.robot.spaces import Space
 from hpl_ros.robot.validation import Validation
 from hpl_ros.trial import NOMINAL, Trial
 
-RELAXED_ROOM = 1.1  # a limit that the baseline misses becomes its value times this
 SEEK_POPULATION = 32
 SEEK_GENERATIONS = 45
 SEEK_SLACK = 0.12  # the search aims this far inside each limit
@@ -49,7 +49,7 @@ class RobotTuning:
             if x.any()
             else task.floors
         )
-        self._stated = MotionRequirements(task)
+        self._stated = motion_requirements(task)
         self._failure = lru_cache(32)(self._validate)
 
     def learner(
@@ -184,7 +184,7 @@ class RobotTuning:
 
     @cached_property
     def _relaxed(self) -> MotionRequirements:
-        requirements = MotionRequirements(self._task)
+        requirements = motion_requirements(self._task)
         requirements.relax(self._measured, RELAXED_ROOM)
         return requirements
 

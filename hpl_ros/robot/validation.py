@@ -9,9 +9,9 @@ from hpl_ros.common.arrays import Mask, Matrix, Vector
 from hpl_ros.errors import InvalidInput
 from hpl_ros.performance import Performance
 from hpl_ros.problem import Failure
+from hpl_ros.requirements import MotionRequirements
 from hpl_ros.robot.control.floors import Floors
 from hpl_ros.robot.control.parameters import ControllerParams
-from hpl_ros.robot.requirements import MotionRequirements
 from hpl_ros.robot.runner import refusal, simulate
 from hpl_ros.robot.task import Task
 from hpl_ros.robot.trajectory.variations import HOLD

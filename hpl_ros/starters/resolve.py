@@ -1,19 +1,17 @@
 """Checking a starter's settings, and completing them from the study if it exists already."""
 
-import logging
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from hpl_ros.common.files import find_task
 from hpl_ros.common.plugins import is_plugin
 from hpl_ros.errors import InvalidInput, StudyError
 from hpl_ros.judges.noise_model import JudgeNoise
-from hpl_ros.robot.problem import RobotProblem
-from hpl_ros.robot.task import Task, find_task, task_digest
-from hpl_ros.starters.exportability import export_warning
-from hpl_ros.starters.problems import load_task, make_problem
+from hpl_ros.problem import Problem
+from hpl_ros.starters.kinds import Starter, starter_of
 from hpl_ros.study.archive import Archive
 from hpl_ros.study.settings import Settings
 from hpl_ros.study.storage.events import Configured
@@ -36,34 +34,39 @@ FIXED = ("seed", "space")
 FRESH = "or start a new study in another folder"
 
 
-def resolve(given: Mapping[str, Any], judge: str = "panel") -> tuple[Settings, RobotProblem]:
+def resolve(given: Mapping[str, Any], judge: str = "panel") -> tuple[Settings, Problem]:
     """Return complete settings and their problem. `judge` is the starter's default."""
+    settings, starter = complete(given, judge)
+    return settings, starter.problem(settings)
+
+
+def complete(given: Mapping[str, Any], judge: str = "panel") -> tuple[Settings, Starter]:
+    """Return complete settings and their task, having performed nothing."""
     settings = Settings.parse({"judge": judge} | dict(given), "settings")
-    path = find_task(settings.task)
-    task = load_task(settings)
-    folder = _path(settings.study) if settings.study else _new_folder(task.name)
+    path, starter = find_task(settings.task), starter_of(settings)
+    settings = settings.copy(
+        update={k: v for k, v in starter.defaults().items() if not given.get(k)}
+    )
+    folder = _path(settings.study) if settings.study else _new_folder(starter.task.name)
     resuming = (folder / FILE_NAME).exists()
     if resuming:
-        settings = _resumed(settings, given, task, folder)
+        settings = _resumed(settings, given, starter, folder)
     elif folder.exists() and not folder.is_dir():
         raise InvalidInput(f"study:={settings.study} is a file. Give a folder.")
     paths = {
         key: str(_path(file)) for key in ("earlier", "gains") if (file := getattr(settings, key))
     }
-    space = settings.space or task.spec.gains.space
-    settings = settings.copy(
-        update={"task": str(path), "study": str(folder), "space": space} | paths
-    )
-    problem = make_problem(task, settings)
+    settings = settings.copy(update={"task": str(path), "study": str(folder)} | paths)
+    problem = starter.check(settings)
     if settings.earlier and not resuming:
         with Archive.read(settings.earlier) as earlier:
             vector_map(earlier, problem)
-    if warning := export_warning(problem.space):
-        logging.getLogger(__name__).warning("warning: %s", warning)
-    return settings, problem
+    return settings, starter
 
 
-def _resumed(settings: Settings, given: Mapping[str, Any], task: Task, folder: Path) -> Settings:
+def _resumed(
+    settings: Settings, given: Mapping[str, Any], starter: Starter, folder: Path
+) -> Settings:
     with Journal(folder) as journal:
         if next(journal.events(), None) is None:
             return settings
@@ -74,7 +77,7 @@ def _resumed(settings: Settings, given: Mapping[str, Any], task: Task, folder: P
     stored, subject = history.settings, f"The study in {folder}"
     if settings.earlier and not first.settings["from"]:
         raise StudyError(f"{subject} has begun without from:=. Leave that out to resume, {FRESH}.")
-    if task_digest(history.header.problem["task"]) != task.digest:
+    if not starter.is_task_of(history.header.problem):
         raise StudyError(
             f"{subject} was made with a different task or URDF from {settings.task}. "
             f"Put the task back as it was, {FRESH}, where from:={folder} may reuse the answers."
@@ -96,7 +99,8 @@ def _resumed(settings: Settings, given: Mapping[str, Any], task: Task, folder: P
                     f"a study names it, so give {key}:= again."
                 )
             del carried[key]
-    settings = Settings.parse({"judge": settings.judge} | carried | dict(given), "settings")
+    defaults = {"judge": settings.judge} | starter.defaults()
+    settings = Settings.parse(defaults | carried | dict(given), "settings")
     count = history.timeline.count
     if settings.judgments < min(count, stored["judgments"]):
         raise StudyError(

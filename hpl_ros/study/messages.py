@@ -51,13 +51,16 @@ class TaskRecord(Record):
 class Request(Record):
     """Asks for one performance of the K whose digest is `gains`, on the task with this digest.
 
+    A task with no model has no K: its values are in `parameters`, by name.
     `closing` is another way to name the scenario of the task's `closing_manoeuvre`.
     """
 
+    longest = 400_000
     id: str = Field(regex=r"^[\w-]{1,64}$")
     task: str
-    gains: str
+    gains: str = ""
     timing: dict[str, float] = Field(default_factory=dict)
+    parameters: dict[str, float] | None = None
     seed: int = Field(default=0, ge=0, lt=2**32)
     scenario: str = Field(default=NOMINAL, max_length=LONGEST_NAME)
     closing: bool = False

@@ -18,6 +18,7 @@ def status(study: Archive, judges: DisagreementTest | None = None) -> dict[str, 
     """Return what `hpl status --json` prints. Pass the same `judges` each time to save work."""
     history, header, best = study.history, study.history.header, study.best
     result, rematched = history.ending.result, len(history.ending.closings) > 1
+    start = header.start["parameters"]
     # A rematch is added to the budget.
     asked = history.timeline.count + bool(history.timeline.open.pair and not result)
     return {
@@ -35,9 +36,8 @@ def status(study: Archive, judges: DisagreementTest | None = None) -> dict[str, 
         "verdict": result and result.verdict,
         "states": header.problem.get("columns") or [each.name for each in study.signals.state],
         "actuators": [signal.name for signal in study.signals.effort],
-        "gains": best["gains"],
-        "timing": best["timing"],
-        "start_gains": header.start["parameters"]["gains"],
+        **{key: value for key, value in best.items() if key != "x"},
+        **{f"start_{key}": start[key] for key in ("gains", "parameters") if key in start},
         "requirements": finite_or_none(result.requirements) if result else [],
         "rematch": rematched,
         "winner_dropped": bool(result and result.loser),
@@ -66,17 +66,17 @@ def mismatch_notice(study: Archive) -> str | None:
 
 
 def describe(state: dict[str, Any]) -> str:
-    """Return a status for a terminal, ending with the best K and the folder."""
+    """Return a status for a terminal, ending with the best controller and the folder."""
     lines = _standing(state) + _requirement_lines(state)
-    lines += ["", f"Best {GAINS_LAW}; its rows here are x, in order:", _gains_table(state)]
-    lines += [f"{name} = {value:.6g}" for name, value in state["timing"].items()]
+    lines += ["", *(_parameter_lines(state) if "parameters" in state else _gain_lines(state))]
     return "\n".join([*lines, "", f"Study: {state['study']}"])
 
 
 def describe_stop(state: dict[str, Any]) -> str:
     """Return a few lines on a study cut short. K would push the reason off the screen."""
     folder = quote(state["study"])
-    return "\n".join([*_standing(state), f"For the best K so far: hpl status {folder}"])
+    best = "parameters" if "parameters" in state else "K"
+    return "\n".join([*_standing(state), f"For the best {best} so far: hpl status {folder}"])
 
 
 def spent(state: dict[str, Any]) -> str:
@@ -92,10 +92,8 @@ def requirements_of(state: dict[str, Any]) -> list[RequirementResult]:
 
 
 def _standing(state: dict[str, Any]) -> list[str]:
-    lines = [
-        f"{state['task']}, {state['space']} space: {spent(state)}, "
-        f"{state['aborts']} aborted performances."
-    ]
+    space = "" if "parameters" in state else f", {state['space']} space"
+    lines = [f"{state['task']}{space}: {spent(state)}, {state['aborts']} aborted performances."]
     lines += [
         f"Judge {name!r}{' (simulated)' * judge['simulated']}: {judge['answers']} answers, "
         f"accuracy {judge['accuracy']:.2f}, {VERDICT_WORDS[judge['verdict']]}; "
@@ -122,6 +120,19 @@ def _requirement_lines(state: dict[str, Any]) -> list[str]:
         failed = sum(not each.met for each in rest)
         lines += [f"  And {len(rest)} more, of which {failed} fail; --json lists them."]
     return lines
+
+
+def _parameter_lines(state: dict[str, Any]) -> list[str]:
+    rows = [
+        (name, f"{state['start_parameters'][name]:.6g}", f"{value:.6g}")
+        for name, value in state["parameters"].items()
+    ]
+    return [text_table(("Parameter", "start", "best"), rows)]
+
+
+def _gain_lines(state: dict[str, Any]) -> list[str]:
+    timing = [f"{name} = {value:.6g}" for name, value in state["timing"].items()]
+    return [f"Best {GAINS_LAW}; its rows here are x, in order:", _gains_table(state), *timing]
 
 
 def _gains_table(state: dict[str, Any]) -> str:

@@ -20,6 +20,7 @@ def command(task: str, settings: tuple[str, ...]) -> None:
     from hpl_ros.cli.progress import progress_bar
     from hpl_ros.export.atomic_write import tidied_if_unfinished
     from hpl_ros.report.page import closing_report
+    from hpl_ros.robot.problem import robot_problem
     from hpl_ros.starters.problems import make_oracle, make_runner
     from hpl_ros.starters.resolve import resolve
     from hpl_ros.study.headless import tune
@@ -32,6 +33,7 @@ def command(task: str, settings: tuple[str, ...]) -> None:
             "`hpl tune` has only an oracle and a simulated robot. "
             "Use `hpl launch` for judge:=panel, robot:=rehearsal, robot:=hardware or gains:=FILE."
         )
+    problem = robot_problem(problem)
     runner, oracle = make_runner(problem.task, resolved), make_oracle(problem.task, resolved)
     with open_study(resolved, problem) as study, tidied_if_unfinished(study.store):
         try:

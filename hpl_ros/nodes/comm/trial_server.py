@@ -1,4 +1,4 @@
-"""Matching each request with its K, which DDS may deliver in either order."""
+"""Turning each request into a trial, once."""
 
 from collections import deque
 from collections.abc import Callable
@@ -8,6 +8,8 @@ from hpl_ros.common.digests import array_digest
 from hpl_ros.errors import InvalidInput
 from hpl_ros.nodes.comm import topics
 from hpl_ros.nodes.comm.node import TypedNode
+from hpl_ros.parameters.task import ParameterTask, ParameterTrial
+from hpl_ros.problem import PerformedTask
 from hpl_ros.robot.control.parameters import ControllerParams
 from hpl_ros.robot.runner import RobotTrial
 from hpl_ros.robot.spec.task import CLOSING
@@ -16,13 +18,42 @@ from hpl_ros.study.messages import Request
 from hpl_ros.trial import Trial
 
 
+class ParameterTrialServer:
+    """Calls `perform` with a request's id and its trial, once. Its values are within their ranges.
+
+    Args:
+        refused: is told why a request was ignored.
+    """
+
+    def __init__(
+        self,
+        node: TypedNode,
+        task: ParameterTask,
+        perform: Callable[[str, ParameterTrial], None],
+        refused: Callable[[str], object] = lambda why: None,
+    ) -> None:
+        self._task, self._perform = task, perform
+        self._done: deque[str] = deque(maxlen=256)
+        node.subscribe(topics.REQUEST, self._on_request, refused)
+
+    def _on_request(self, request: Request) -> None:
+        _require_task(request, self._task)
+        if request.id not in self._done:
+            values = self._task.checked(request.parameters or {})
+            self._done.append(request.id)
+            self._perform(request.id, Trial(values, request.seed, role=request.role))
+
+
 class TrialServer:
-    """Calls `perform` with a request's id and its trial, once, when both parts have come."""
+    """Calls `perform` with a request's id and its trial, once, when its K has come too.
+
+    DDS may deliver the two in either order.
+    """
 
     def __init__(
         self, node: TypedNode, task: Task, perform: Callable[[str, RobotTrial], None]
     ) -> None:
-        self._task, self._digest, self._perform = task, task.digest, perform
+        self._task, self._perform = task, perform
         self._gains: deque[tuple[str, Matrix]] = deque(maxlen=32)
         self._waiting: Request | None = None
         self._done: deque[str] = deque(maxlen=256)
@@ -37,8 +68,7 @@ class TrialServer:
         """A simulation loses nothing by ignoring a bad K."""
 
     def _on_request(self, request: Request) -> None:
-        if request.task != self._digest:
-            raise InvalidInput(f"it is for another task than this performer's '{self._task.name}'.")
+        _require_task(request, self._task)
         if request.id not in self._done:
             self._waiting = request
             self._match()
@@ -52,3 +82,8 @@ class TrialServer:
             scenario = self._task.scenario(CLOSING if closing else request.scenario).name
             controller = ControllerParams(gains, request.timing)
             self._perform(request.id, Trial(controller, request.seed, scenario, request.role))
+
+
+def _require_task(request: Request, task: PerformedTask) -> None:
+    if request.task != task.digest:
+        raise InvalidInput(f"it is for another task than this performer's '{task.name}'.")

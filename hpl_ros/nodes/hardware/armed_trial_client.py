@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from threading import Event, Thread
+from typing import Any
 
 from hpl_ros.nodes.comm import topics
 from hpl_ros.nodes.comm.codecs import Samples
@@ -9,10 +10,10 @@ from hpl_ros.nodes.comm.node import TypedNode
 from hpl_ros.nodes.comm.trial_client import TrialClient
 from hpl_ros.nodes.hardware.robot_topics import LIVE, PROPOSER_BEAT
 from hpl_ros.performance import Performance
-from hpl_ros.robot.runner import RobotTrial
-from hpl_ros.robot.task import Task
+from hpl_ros.problem import PerformedTask
 from hpl_ros.study.messages import Live
 from hpl_ros.study.settings import Settings
+from hpl_ros.trial import Trial
 
 HEARTBEAT_PERIOD = 0.1  # seconds
 
@@ -31,11 +32,11 @@ class ArmedTrialClient(TrialClient):
     def __init__(
         self,
         node: TypedNode,
-        task: Task,
-        performed: Callable[[RobotTrial, Performance], None],
+        task: PerformedTask,
+        performed: Callable[[Trial[Any], Performance], None],
         settings: Settings,
         changed: Callable[[Live], object] = lambda live: None,
-        raw: Callable[[RobotTrial, Performance], object] = lambda trial, samples: None,
+        raw: Callable[[Trial[Any], Performance], object] = lambda trial, samples: None,
     ) -> None:
         super().__init__(node, task, performed)
         self._settings, self._changed = settings, changed
@@ -45,11 +46,11 @@ class ArmedTrialClient(TrialClient):
         self._thread.start()
         node.on_exit.callback(self._thread.join)
         node.on_exit.callback(self._closed.set)
-        self._raw, self._awaiting_raw = raw, dict[str, RobotTrial]()
+        self._raw, self._awaiting_raw = raw, dict[str, Trial[Any]]()
         node.subscribe(LIVE, self._on_live)
         node.subscribe(topics.RAW_SAMPLES, self._on_raw_samples)
 
-    def request(self, trial: RobotTrial) -> None:
+    def request(self, trial: Trial[Any]) -> None:
         if self._prefix:
             super().request(trial)
             self._awaiting_raw.update([self._open] if self._open else [])

@@ -4,7 +4,8 @@ from typing import Any, Literal, TypeAlias
 
 from hpl_ros.common.builtin_names import SpaceName
 from hpl_ros.common.schema import Field, root_validator
-from hpl_ros.robot.spec.values import MOST_STATES, PerJoint, Rows, Section, Table
+from hpl_ros.common.sections import PerJoint, Section
+from hpl_ros.robot.spec.values import MOST_STATES, Rows, Table
 
 # These are control_toolbox's names.
 Antiwindup: TypeAlias = Literal["legacy", "none", "conditional_integration", "back_calculation"]

@@ -4,19 +4,12 @@ from math import inf
 from typing import Any, Literal, TypeAlias
 
 from hpl_ros.common.schema import Field, root_validator
+from hpl_ros.common.sections import PerJoint, Section, indices, per_joint
 from hpl_ros.errors import InvalidInput
+from hpl_ros.requirements import MotionRequirementsSpec
 from hpl_ros.robot.spec.gains import GainsSpec
 from hpl_ros.robot.spec.hardware import HardwareSpec
-from hpl_ros.robot.spec.values import (
-    MOST_STATES,
-    PerJoint,
-    Rows,
-    Section,
-    Table,
-    indices,
-    matrix,
-    per_joint,
-)
+from hpl_ros.robot.spec.values import MOST_STATES, Rows, Table, matrix
 from hpl_ros.trial import NOMINAL
 
 __all__ = ["MOST_STATES", "GainsSpec", "PerJoint", "Section", "indices", "matrix", "per_joint"]
@@ -252,18 +245,13 @@ class ScenarioSpec(Section):
     drive: dict[str, Any] = Field(default_factory=dict)
 
 
-class RequirementsSpec(Section):
+class RequirementsSpec(MotionRequirementsSpec):
     """What the result must meet, whatever the taste. The margins have default floors."""
 
     phase_margin: PerJoint | None = None
     gain_margin: PerJoint | None = None
     delay_margin: PerJoint | None = None
     disk_margin: float | None = Field(default=None, ge=0, lt=2)
-    overshoot: PerJoint | None = None
-    settling_time: PerJoint | None = None
-    final_error: PerJoint | None = None
-    peak_effort: PerJoint | None = None
-    saturation: PerJoint | None = None
 
 
 class InferredSpec(Section):

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from hpl_ros.common.arrays import Matrix, Vector
+from hpl_ros.common.sections import per_joint
 from hpl_ros.errors import InvalidInput
 from hpl_ros.robot.spec.gains import GainsSpec, Tolerance, Weights
-from hpl_ros.robot.spec.values import matrix, per_joint
+from hpl_ros.robot.spec.values import matrix
 
 
 def state_weights(
