@@ -46,6 +46,9 @@ class Signals:
         """Selects the rates, in the order of their outputs. A plant may have none."""
         return self._columns("rate")
 
+    def names(self, role: Role) -> list[str]:
+        return [each.name for each in self.state + self.effort if each.role == role]
+
     def _columns(self, role: Role) -> slice | Indices:
         columns = np.flatnonzero([each.role == role for each in self.state])
         # A slice selects without copying.

@@ -30,8 +30,7 @@ def true_hint(cost: Cost, run: Performance, seed: int) -> Hint | None:
     kind = max(gains, key=gains.__getitem__)
     if not gains[kind] > LEAST_GAIN * abs(now):
         return None
-    role = "effort" if kind == "less_effort" else "output"
-    names = [each.name for each in run.signals.state + run.signals.effort if each.role == role]
+    names = run.signals.names("effort" if kind == "less_effort" else "output")
     if kind != "smoother" and 1 < len(names) <= MOST_NAMED_JOINTS:
         for name, only in zip(names, np.eye(len(names)), strict=True):
             if now - cost(_EDITS[kind](run, change[kind] * only)) > ONE_JOINT_SHARE * gains[kind]:

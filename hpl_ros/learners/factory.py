@@ -12,7 +12,7 @@ from hpl_ros.common.builtin_names import LEARNERS
 from hpl_ros.common.plugins import is_plugin
 from hpl_ros.errors import InvalidInput, choices
 from hpl_ros.learners.plugin import PluginLearner
-from hpl_ros.learners.protocol import Feasible, Learner, Predictor, Preview, Search
+from hpl_ros.learners.protocol import Feasible, Learner, Predictor, Preview, Requirements, Search
 
 MAX_TASTE_DIMENSION = 100
 # Only the chosen one is imported: SciPy alone takes longer to load than a short search runs.
@@ -36,6 +36,7 @@ def make_learner(
     preview: Preview | None = None,
     feasible: Feasible | None = None,
     predictor: Predictor | None = None,
+    requirements: Requirements | None = None,
     **options: Any,
 ) -> Learner:
     """Return a shipped learner, or the user's own `FILE.py:CLASS`.
@@ -61,7 +62,7 @@ def make_learner(
         raise InvalidInput("A learner needs finite bounds=(low, high), or one positive radius.")
     if not isinstance(seed, int | np.integer) or seed < 0 or (budget is not None and budget < 1):
         raise InvalidInput("seed must be a whole number from 0, and budget 1 or more.")
-    search = Search(x0, low, high, radius, seed, budget, preview, feasible, predictor)
+    search = Search(x0, low, high, radius, seed, budget, preview, feasible, predictor, requirements)
     if is_plugin(name):
         return PluginLearner(name, search, **options)
     return _shipped(chosen_learner(name, x0.size), search, options)

@@ -15,6 +15,7 @@ from hpl_ros.performance import Performance
 
 Preview = Callable[[Matrix], Sequence[Performance | None]]
 Feasible = Callable[[Matrix], Mask]
+Requirements = Callable[[Sequence[Performance]], Matrix]
 Performances = tuple[Performance, Performance]
 
 
@@ -184,6 +185,7 @@ class Search:
         preview: predicts the performance of each row of an (n, d) array; None for an unsafe row.
         feasible: the cheap form of `preview`, one boolean a row.
         predictor: previews in several scenarios, with the constraints as continuous values.
+        requirements: with no predictor, the slacks of performances, as `Predictor.requirements`.
     """
 
     start: Vector
@@ -195,6 +197,7 @@ class Search:
     preview: Preview | None = None
     feasible: Feasible | None = None
     predictor: Predictor | None = None
+    requirements: Requirements | None = None
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Search":
         # Nothing here changes, and a preview may hold a simulator that cannot be copied.

@@ -60,7 +60,7 @@ def complete(given: Mapping[str, Any], judge: str = "panel") -> tuple[Settings, 
     problem = starter.check(settings)
     if settings.earlier and not resuming:
         with Archive.read(settings.earlier) as earlier:
-            vector_map(earlier, problem)
+            vector_map(earlier, problem, settings)
     return settings, starter
 
 

@@ -27,7 +27,7 @@ def open_study(settings: Settings, problem: Problem, **learner_options: Any) -> 
         if not store.history.settings:
             store.write(_header(settings, problem))
             if settings.earlier:
-                inherit(store, Path(settings.earlier))
+                inherit(store, settings)
         study = Study(store, settings, learner_options)
         if not study.result or settings.judgments != store.history.settings["judgments"]:
             store.write(Configured(settings.plain()))

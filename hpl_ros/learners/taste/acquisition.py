@@ -1,7 +1,11 @@
-"""Which candidate to recommend, and which pair to ask about.
+"""Which candidate to recommend, and which to ask about.
 
 `costs` are log costs, (candidates, tastes), for equally likely tastes. Row 0 is the start.
 """
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +17,7 @@ MIN_CONFIDENCE = 0.8  # the probability of beating the start that a recommendati
 # Added to each possible improvement, so that a taste with little to improve has little regret.
 IMPROVEMENT_OFFSET = 0.15
 MAX_REGRET = 2.0
-MIN_VISIBLE_DISTANCE = 0.1  # closer pairs look alike, and are penalised
+RELIABILITY = 0.9  # of the coming answer
 
 
 def possible_improvements(costs: Matrix) -> Vector:
@@ -28,51 +32,91 @@ def regrets(costs: Matrix) -> Matrix:
     )
 
 
-def recommend(costs: Matrix, start_is_safe: bool) -> int:
-    """Return the row of least expected regret, among those that very likely beat a safe start."""
-    eligible: Mask = np.mean(costs < costs[0], axis=1) >= MIN_CONFIDENCE * start_is_safe
-    eligible[0] = start_is_safe
+def recommend(costs: Matrix, start_is_allowed: bool) -> int:
+    """Return the row of least expected regret, among those that very likely beat the start."""
+    eligible: Mask = np.mean(costs < costs[0], axis=1) >= MIN_CONFIDENCE * start_is_allowed
+    eligible[0] = start_is_allowed
     return int(np.argmin(np.where(eligible, regrets(costs).mean(axis=1), np.inf)))
 
 
-def shortlist(costs: Matrix, start_is_safe: bool, random: np.random.Generator) -> Indices:
+def shortlist(costs: Matrix, start_is_allowed: bool, random: np.random.Generator) -> Indices:
     """Return the rows that are best on average, or for some likely taste."""
     ranked = np.argsort(regrets(costs).mean(axis=1))
     minimisers = random.permutation(costs.argmin(axis=0))
     rows = distinct(np.concatenate([ranked[:SHORTLIST_BEST_ON_AVERAGE], minimisers, ranked]))
-    return rows[(rows > 0) | start_is_safe][:SHORTLIST_SIZE]
+    return rows[(rows > 0) | start_is_allowed][:SHORTLIST_SIZE]
 
 
-def acquisition_value(
-    costs: Matrix,
-    shown_costs: Matrix,
-    a: Indices,
-    b: Indices,
-    noise_scale: Matrix,
-    distance: Vector,
-    exploration: float,
-) -> Vector:
-    """Return (pairs,): the value of asking about rows a[i] and b[i].
+@dataclass(frozen=True, eq=False)
+class Acquisition:
+    """Chooses the sides of a question from a shortlist of m candidates.
 
-    value = exploration * information - expected regret of the judge's choice - look-alike penalty
+    value = exploration * information - expected regret of the judge's choice - penalties
 
-    The second term is the expected utility of the best option (EUBO), for a noisy judge.
-    Information is how far the answer would shift the expected regrets of all the paired rows (RMS).
-    The judge answers by `shown_costs`, those of the one scenario that the question shows.
-    `noise_scale` is (pairs, tastes) and `distance` is (pairs,).
+    The second term is the expected utility of the best option (qEUBO), for a noisy judge.
+    Information is how far the answer would shift the shortlist's expected regrets (RMS).
+
+    Attributes:
+        regret: (m, tastes), over all the scenarios.
+        shown_costs: (m, tastes) log costs in the one scenario that the question shows.
+        distance, penalty: (m, m) between two candidates, and for showing them together.
+        noise_scale: maps (questions,) distances to (questions, tastes).
     """
-    regret = regrets(costs)
-    preference = 0.9 * np.tanh((shown_costs[a] - shown_costs[b]) / noise_scale)
-    mean = regret.mean(axis=1)
-    choice_regret = (mean[a] + mean[b] - np.mean(preference * (regret[a] - regret[b]), axis=1)) / 2
-    centred = regret[np.union1d(a, b)]
-    centred -= centred.mean(axis=0)
-    centred -= centred.mean(axis=1, keepdims=True)
-    shift = np.mean((preference @ centred.T / costs.shape[1]) ** 2, axis=1) / (
-        1 - preference.mean(axis=1) ** 2
-    )
-    penalty = np.maximum(MIN_VISIBLE_DISTANCE - distance, 0)
-    return np.asarray(exploration * np.sqrt(shift) - choice_regret - penalty)
+
+    regret: Matrix
+    shown_costs: Matrix
+    distance: Matrix
+    penalty: Matrix
+    noise_scale: Callable[[Vector], Matrix]
+    exploration: float
+
+    def best(self, choices: int, required: list[Mask]) -> Indices:
+        """Return the sides. For each mask of `required`, one of them is a candidate in it.
+
+        It takes the best pair, adds the best side at a time, and then reconsiders the pair.
+        """
+        size = len(self.regret)
+        pairs = np.transpose(np.triu_indices(size, int(size > 1)))
+        sides = self._best_of(pairs, required)
+        for replaced in [0] * (choices - 2) + [1] * 2 * (choices > 2):
+            kept = np.tile(sides[replaced:], (size, 1))
+            sides = self._best_of(np.column_stack([kept, np.arange(size)]), required)
+        return sides
+
+    def _best_of(self, questions: Indices, required: list[Mask]) -> Indices:
+        unmet = sum((~mask[questions].any(axis=1) for mask in required), np.zeros(len(questions)))
+        questions = questions[unmet == unmet.min()]
+        return np.asarray(questions[self._value(questions).argmax()])
+
+    def _value(self, questions: Indices) -> Vector:
+        count, tastes = questions.shape[1], self.regret.shape[1]
+        one, other = (questions[:, side] for side in np.triu_indices(count, 1))
+        scale = self.noise_scale(np.sqrt(np.mean(self.distance[one, other] ** 2, axis=1)))
+        costs = self.shown_costs[questions]
+        odds = np.exp((costs.min(axis=1, keepdims=True) - costs) * (2 / scale[:, None]))
+        chances = odds * (RELIABILITY / odds.sum(axis=1, keepdims=True)) + (1 - RELIABILITY) / count
+        choice_regret = np.einsum("qst,qst->q", chances, self.regret[questions]) / tastes
+        moved = (chances.reshape(-1, tastes) @ self._centred.T / tastes) ** 2
+        shift = np.sum(moved.mean(axis=1).reshape(-1, count) / chances.mean(axis=2), axis=1)
+        penalty = self.penalty[one, other].sum(axis=1)
+        return np.asarray(self.exploration * np.sqrt(shift) - choice_regret - penalty)
+
+    @cached_property
+    def _centred(self) -> Matrix:
+        centred = self.regret - self.regret.mean(axis=0)
+        return np.asarray(centred - centred.mean(axis=1, keepdims=True))
+
+
+def worth_running(costs: Matrix, performed: Mask, count: int) -> list[int]:
+    """Return rows to perform unjudged, greedily, by their joint expected improvement (qEI)."""
+    regret, rows = regrets(costs), []
+    least = regret[performed].min(axis=0, initial=MAX_REGRET)
+    open_rows = ~performed
+    for _ in range(min(count, int(open_rows.sum()))):
+        left = np.minimum(regret, least).mean(axis=1) + 1e-3 * regret.mean(axis=1)
+        rows.append(int(np.argmin(np.where(open_rows, left, np.inf))))
+        least, open_rows[rows[-1]] = np.minimum(least, regret[rows[-1]]), False
+    return rows
 
 
 def distinct(rows: Indices) -> Indices:

@@ -90,8 +90,8 @@ class QuadraticCost:
     CRITERIA = (criteria.ERROR, criteria.SPEED, criteria.EFFORT)
 
     def __init__(self, features: Features) -> None:
-        channels = [features.metric_set.channels[criterion] for criterion in self.CRITERIA]
-        self._columns = np.concatenate(channels)
+        channels = [features.metric_set.channels.get(each, range(0)) for each in self.CRITERIA]
+        self._columns = np.concatenate(channels).astype(int)
         self._kinds = np.repeat(np.arange(3), [len(kind) for kind in channels])
         self.size = 4 + len(self._columns)
 
@@ -123,18 +123,18 @@ class SetpointCost:
     """cost = miss^p + a small weighted sum, where one metric, such as overshoot, has a set point.
 
     The miss is a difference or a log ratio from the set point, divided by the start's miss. The set
-    point lies within the sample's range, whose upper end is multiplied by `range_factor`.
+    point lies within the sample's range, or up to a factor `reach` beyond it.
     """
 
-    def __init__(self, features: Features, range_factor: float = 1.1) -> None:
+    def __init__(self, features: Features, reach: float) -> None:
         self._features, self._weighted_sum = features, WeightedSumCost(features, terms=3)
         self.size = 5 + self._weighted_sum.size
         self._inverse_cdf = _inverse_cdf(features.setpoint_prior)
         ratios = _ratios(features.sample[:, : features.metric_count])
         low, high = np.quantile(ratios, [0.02, 0.95], axis=0).astype(np.float32)
         self._start = ratios[0]
-        self._low = np.maximum(0.9 * np.minimum(low, self._start), 0.08 * high) + 1e-3
-        self._high = range_factor * np.maximum(high, self._start) + 2e-3
+        self._low = np.maximum(np.minimum(low, self._start) / reach, 0.08 * high) + 1e-3
+        self._high = reach * np.maximum(high, self._start) + 2e-3
 
     def table(self, features: Matrix) -> Matrix:
         return self._weighted_sum.table(features)

@@ -26,6 +26,7 @@ LATE_ERROR = Criterion("no lingering error", "some slack", 2, 0.2)
 OVERSHOOT = Criterion("little overshoot", "some overshoot", 2, 5)
 SETTLING = Criterion("quick settling", "a set pace", 1.5, 1)
 RISE = Criterion("a quick response", "a set pace", 0.5, 4)
+DURATION = Criterion("a quick finish", "a set pace", 4, 1.5)
 RINGING = Criterion("no ringing", "some ringing", 0.1, 0.05)
 SPEED = Criterion("calm motion", "a set pace", 1, 1.2, is_control_cost=True)
 PEAK_SPEED = Criterion("low peak speed", "a set pace", 0.5, 1.2, is_control_cost=True)
@@ -34,10 +35,11 @@ EFFORT = Criterion("low effort", "some vigour", 3, 0.4, is_control_cost=True)
 PEAK_EFFORT = Criterion("low peak effort", "some vigour", 1.2, 0.3, is_control_cost=True)
 EFFORT_RATE = Criterion("smooth effort", "some snap", 2, 0.1, is_control_cost=True)
 
+EFFORTS = (EFFORT, PEAK_EFFORT, EFFORT_RATE)
 # Answers often cannot tell these apart. The first of each then labels the whole group.
 RELATED_CRITERIA = (
-    (ERROR, PEAK_ERROR, LATE_ERROR, OVERSHOOT, SETTLING),
-    (EFFORT, PEAK_EFFORT, EFFORT_RATE),
+    (ERROR, PEAK_ERROR, LATE_ERROR, OVERSHOOT, SETTLING, DURATION),
+    EFFORTS,
     (JERK, SPEED, PEAK_SPEED, RINGING),
 )
 MIN_LABEL_PROBABILITY = 0.55

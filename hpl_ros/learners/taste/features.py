@@ -6,7 +6,7 @@ import numpy as np
 
 from hpl_ros.common.arrays import Array, Matrix, Vector
 from hpl_ros.errors import InvalidInput
-from hpl_ros.learners.taste.response_metrics import TINY, MetricSet
+from hpl_ros.learners.taste.response_metrics import TINY, WHOLE_ROBOT, MetricSet
 from hpl_ros.performance import Performance
 
 LOG_OFFSET = 0.03  # added before the logarithm, since a metric such as overshoot is often zero
@@ -31,7 +31,7 @@ class Features:
     """
 
     def __init__(self, runs: Sequence[Performance]) -> None:
-        self.metric_set = metric_set = MetricSet(runs[0])
+        self.metric_set = metric_set = MetricSet(runs[0], len({len(run.time) for run in runs}) > 1)
         self._widths = _widths(runs[0])
         metrics, paths = metric_set.measure(runs), metric_set.paths(runs)
         self.metric_count = metrics.shape[1]
@@ -66,7 +66,7 @@ class Features:
     def __call__(self, runs: Sequence[Performance]) -> Matrix:
         for widths in set(map(_widths, runs)) - {self._widths}:
             raise InvalidInput(
-                f"A performance has {widths} states and efforts, but the preview's have "
+                f"A performance has {widths} states and efforts, but the others have "
                 f"{self._widths}. Give both the same columns."
             )
         if not runs:
@@ -86,6 +86,31 @@ class Features:
             ).swapaxes(0, 1)
         return features
 
+    def of_metrics(self, columns: list[int], values: Vector) -> Vector:
+        """Return the features that some metrics have at these values."""
+        return np.asarray(np.log(values / self._baseline[columns] + LOG_OFFSET))
+
+    def shares_of(self, signal: str, row: Vector) -> Vector:
+        """Return the share of each metric that one output or actuator makes up, in one row."""
+        own = np.array([subject == signal for _, subject in self.metric_set.names], dtype=float)
+        squares = (np.exp(row[: self.metric_count]) * self._baseline) ** 2
+        for column, parts in self.metric_set.parts.items():
+            own[column] = own[parts] @ squares[parts] / (squares[parts].sum() or 1.0)
+        return own
+
+    def portable(self, rows: Matrix) -> dict[str, list[float]]:
+        """Return each metric's column of some rows, under a name that another robot can match."""
+        names = (" of ".join(name) for name in self.metric_set.names)
+        return dict(zip(names, rows.T.round(3).tolist(), strict=False))
+
+    def from_portable(self, metrics: dict[str, list[float]]) -> Matrix:
+        """Return rows of features. A joint that the other robot lacks is like its whole."""
+        rows = np.zeros((len(next(iter(metrics.values()))), self.sample.shape[1]))
+        for column, (formula, subject) in enumerate(self.metric_set.names):
+            whole = metrics.get(f"{formula} of {WHOLE_ROBOT}", 0)
+            rows[:, column] = metrics.get(f"{formula} of {subject}", whole)
+        return rows
+
     def _scaled(self, metrics: Matrix, paths: Array | None) -> Matrix:
         parts = [
             np.log(metrics / self._baseline + LOG_OFFSET),
@@ -94,6 +119,13 @@ class Features:
         return np.asarray(
             np.nan_to_num(np.hstack(parts), nan=MAX_FEATURE).clip(-MAX_FEATURE, MAX_FEATURE)
         )
+
+
+def distance(features: Features | None, a: Matrix, b: Matrix) -> Vector:
+    """Return the distance between paired rows of features: the RMS log ratio of their metrics."""
+    if features is None:
+        return np.asarray(np.linalg.norm(a - b, axis=1))
+    return np.asarray(np.sqrt((a - b)[:, : features.metric_count] ** 2 @ features.minimise_prior))
 
 
 def principal_axes(rows: Matrix, count: int) -> Matrix:

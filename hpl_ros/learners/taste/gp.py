@@ -6,16 +6,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hpl_ros.common.arrays import Matrix, Vector
+from hpl_ros.common.arrays import Matrix, Vector, as_float32
 from hpl_ros.learners.taste.features import PROJECTIONS, Features, principal_axes
-from hpl_ros.learners.taste.likelihood import Comparisons
+from hpl_ros.learners.taste.likelihood import Likelihood
 
 FOURIER_FREQUENCIES = 96
 MOTION_AXES = 24  # principal components of the features
 NOISE_SCALE = 0.12  # in log cost
-# Quadrature over a standard normal variable.
-_GRID = np.linspace(-4.5, 4.5, 181)
-_GRID_WEIGHTS = np.exp(-(_GRID**2) / 2) / np.exp(-(_GRID**2) / 2).sum()
+HINT_SHARE = 0.5  # of the hints, that come from the cost
+MOMENT_DRAWS = 1024
+RESIDUAL_AXES = 10
+RESIDUAL_CURVED_AXES = 4
+RESIDUAL_FREQUENCIES = 4
+RESIDUAL_FREQUENCY = 2.0
 
 Basis = Callable[[Matrix], Matrix]
 
@@ -24,7 +27,7 @@ Basis = Callable[[Matrix], Matrix]
 class GaussianProcess:
     """log cost = basis(features) w, where w ~ N(mean, root root').
 
-    Each answer is absorbed by moment matching on its cost gap (assumed density filtering).
+    Each answer is absorbed by moment matching on its gaps in cost (assumed density filtering).
     `log_evidence` is as in `Particles`.
     """
 
@@ -78,24 +81,27 @@ class GaussianProcess:
         return cls(basis, unit[0], unit - 0.4 * np.diag(unit[0]), float(np.log(probability)))
 
     def after(
-        self, answers: Comparisons, random: np.random.Generator, compute_share: float
+        self, answers: Likelihood, last: Likelihood, random: np.random.Generator, share: float
     ) -> "GaussianProcess":
         """Return the posterior after the last answer."""
-        last = answers[-1:]
-        loser, winner = self.basis(np.vstack([last.losers, last.winners]))
-        along = (loser - winner) @ self.root
-        gap_std = np.linalg.norm(along) + 1e-12
-        cost_gap = (loser - winner) @ self.mean + gap_std * _GRID
-        weights = _GRID_WEIGHTS * last.likelihood(cost_gap[None] / NOISE_SCALE)[0]
-        total = weights.sum()
-        shift = weights @ _GRID / total
-        shrink = np.sqrt(weights @ (_GRID - shift) ** 2 / total)
-        direction = self.root @ along / gap_std
+        basis = self.basis(last.rows)
+        basis = basis - basis[0]
+        # The answer depends on w only along these few directions.
+        _, sizes, directions = np.linalg.svd(basis @ self.root, full_matrices=False)
+        directions = directions[: max(1, np.sum(sizes > 1e-6 * sizes[0]))]
+        along = self.root @ directions.T
+        draws = _standard_normal(len(directions), random)
+        costs = as_float32((basis @ self.mean)[:, None] + basis @ along @ draws)
+        scale = self.noise_scale(draws, last.distance)
+        weights = np.exp(last.log(costs, scale, np.full(1, HINT_SHARE, np.float32))).astype(float)
+        shift = draws @ weights / weights.sum()
+        centred, unit = draws - shift[:, None], np.eye(len(shift))
+        shrink = np.linalg.cholesky(centred * weights @ centred.T / weights.sum() + 1e-9 * unit)
         return replace(
             self,
-            mean=self.mean + shift * direction,
-            root=self.root + np.outer((shrink - 1) * direction, along / gap_std),
-            log_evidence=self.log_evidence + np.log(total),
+            mean=self.mean + along @ shift,
+            root=self.root + along @ (shrink - unit) @ directions,
+            log_evidence=self.log_evidence + np.log(weights.mean()),
         )
 
     def draw(self, count: int, random: np.random.Generator) -> Matrix:
@@ -113,14 +119,41 @@ class GaussianProcess:
         return Counter()
 
 
-def _fourier_features(dimension: int, frequency: float, random: np.random.Generator) -> Basis:
-    """Return random Fourier features of unit variance, with a wide range of wavelengths."""
-    frequencies = random.standard_normal((dimension, FOURIER_FREQUENCIES)) * random.lognormal(
-        0, 0.5, FOURIER_FREQUENCIES
+def residual_basis(features: Features, random: np.random.Generator) -> Basis:
+    """Return a few smooth functions of the metrics, for what a cost model leaves out.
+
+    With standard normal weights, two rows differ by about the distance between them.
+    """
+    count, scale = features.metric_count, np.sqrt(features.minimise_prior)
+    start = features.sample[0, :count]
+    offsets = (features.sample[:, :count] - start) * scale
+    axes = as_float32(scale[:, None] * principal_axes(offsets, RESIDUAL_AXES))
+    fourier = _fourier_features(
+        RESIDUAL_CURVED_AXES, RESIDUAL_FREQUENCY, random, RESIDUAL_FREQUENCIES
     )
+
+    def basis(rows: Matrix) -> Matrix:
+        point = as_float32(rows[:, :count] - start) @ axes
+        return np.hstack([point, fourier(point[:, :RESIDUAL_CURVED_AXES]) / RESIDUAL_FREQUENCY])
+
+    return basis
+
+
+def _standard_normal(size: int, random: np.random.Generator) -> Matrix:
+    """Return columns whose own mean is exactly 0, and whose covariance is exactly I."""
+    half = random.standard_normal((size, MOMENT_DRAWS // 2))
+    white = np.linalg.solve(np.linalg.cholesky(half @ half.T / half.shape[1]), half)
+    return np.hstack([white, -white])
+
+
+def _fourier_features(
+    dimension: int, frequency: float, random: np.random.Generator, count: int = FOURIER_FREQUENCIES
+) -> Basis:
+    """Return random Fourier features of unit variance, with a wide range of wavelengths."""
+    frequencies = random.standard_normal((dimension, count)) * random.lognormal(0, 0.5, count)
 
     def fourier(point: Matrix) -> Matrix:
         phase = (frequency * point @ frequencies).astype(np.float32)
-        return np.asarray(np.hstack([np.cos(phase), np.sin(phase)]) / FOURIER_FREQUENCIES**0.5)
+        return np.asarray(np.hstack([np.cos(phase), np.sin(phase)]) / count**0.5)
 
     return fourier

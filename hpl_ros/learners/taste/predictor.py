@@ -107,7 +107,10 @@ class PlainPredictor:
         return predicted, slack
 
     def requirements(self, runs: Sequence[Performance]) -> Matrix:
-        return np.empty((len(runs), 0))
+        given = self._search.requirements
+        if given is None:
+            return np.empty((len(runs), 0))
+        return given(runs)
 
     def thin(self, run: Performance) -> Performance:
         return run
@@ -134,13 +137,6 @@ class FeaturePredictor:
     def normalise(self, xs: Matrix) -> Matrix:
         """Return each candidate's step from the start, in radii."""
         return np.asarray((xs - self.search.start) / self.unit)
-
-    def distance(self, a: Matrix, b: Matrix) -> Vector:
-        """Return the distance between paired rows of features: the RMS log ratio of metrics."""
-        if self.features is None:
-            return np.asarray(np.linalg.norm(a - b, axis=1))
-        squares = (a - b)[:, : self.features.metric_count] ** 2
-        return np.asarray(np.sqrt(np.sum(squares * self.features.minimise_prior, axis=1)))
 
     def predict(self, xs: Matrix) -> Pool:
         """Return the candidates that are stable and finish. Their slacks may be negative."""

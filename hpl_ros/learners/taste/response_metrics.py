@@ -4,8 +4,9 @@ Every metric is an amplitude or a time, and is never negative. Signals are array
 (runs, outputs or actuators, samples).
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import compress, groupby
 
 import numpy as np
 
@@ -19,6 +20,7 @@ PATH_SAMPLES = 60
 RUNS_PER_BATCH = 64
 SETTLING_BANDS = (0.02, 0.05, 0.1, 0.2)
 TINY = 1e-12
+WHOLE_ROBOT = "(all)"
 
 # One metric for the whole robot, for the moved and the held joints, and for each joint.
 Variants = tuple[Matrix, Matrix, Matrix]
@@ -33,9 +35,15 @@ class MetricSet:
     Attributes:
         criteria, shares: each metric's criterion, and its share of that criterion's prior weight.
         channels: for each criterion, the columns of its first metric, joint by joint.
+        names: each metric's formula and subject, which mean the same on any robot.
+        parts: for each metric of several joints, the columns of those joints' own.
+
+    Args:
+        timed: whether performances differ in length, so that their duration is a metric.
     """
 
-    def __init__(self, start: Performance) -> None:
+    def __init__(self, start: Performance, timed: bool = False) -> None:
+        self.signals, self._timed = start.signals, timed
         self._outputs, self._rates = start.signals.outputs, start.signals.rates
         self._horizon = max(float(start.time[-1] - start.time[0]), TINY)
         travel = np.ptp(start.reference[:, self._outputs], axis=0)
@@ -44,12 +52,17 @@ class MetricSet:
         self._moved = travel >= 0.05 * travel.max()
         self.criteria: list[Criterion] = []
         self.channels: dict[Criterion, range] = {}
+        self.names: list[tuple[str, str]] = []
+        self.parts: dict[int, Indices] = {}
         shares: list[float] = []
+        formulas = Counter[Criterion]()
         for criterion, share, variants in self._entries([start]):
             widths = [values.shape[1] for values in variants]
             parts = np.repeat(VARIANT_SHARES / np.maximum(widths, 1), widths)
             parts[0] += 1 - parts.sum()
             shares.extend(share * parts)
+            formulas[criterion] += 1
+            self._name(f"{criterion.minimise_label} {formulas[criterion]}", criterion, widths)
             self.criteria += [criterion] * len(parts)
             self.channels.setdefault(criterion, range(len(shares) - widths[2], len(shares)))
         self.shares = np.array(shares)
@@ -90,6 +103,19 @@ class MetricSet:
             parts.append(change.reshape(len(runs), -1))
         return np.hstack(parts).astype(float)
 
+    def _name(self, formula: str, criterion: Criterion, widths: list[int]) -> None:
+        """Add the names and the parts of one formula's variants."""
+        joints = self.signals.names("effort" if criterion in criteria.EFFORTS else "output")
+        if widths[2] != len(joints):
+            joints = list(compress(joints, self._moved))[: widths[2]]
+        first = len(self.names)
+        own = first + 1 + widths[1] + np.arange(len(joints))
+        self.parts[first] = own
+        if widths[1]:
+            self.parts |= {first + 1: own[self._moved], first + 2: own[~self._moved]}
+        subjects = [WHOLE_ROBOT, *("(moved)", "(held)")[: widths[1]], *joints]
+        self.names += [(formula, subject) for subject in subjects]
+
     def _rows(self, run: Performance, count: int) -> Indices:
         """Return evenly timed rows, over as long as the start took."""
         wanted = run.time[0] + (np.arange(count) + 0.5) * self._horizon / count
@@ -114,7 +140,10 @@ class MetricSet:
                 _rate(error[:, outputs], stride * step),
             )
         yield from self._motion(velocity, rate_error, step, stride)
-        yield from _efforts(as_float32([run.effort.T for run in runs]), step, stride)
+        if self.signals.effort:
+            yield from _efforts(as_float32([run.effort.T for run in runs]), step, stride)
+        if self._timed:
+            yield criteria.DURATION, 1, _total_first(np.full((len(runs), 1), np.ptp(runs[0].time)))
 
     def _errors(self, error: Array, time: Vector) -> Iterator[Entry]:
         size, late = np.abs(error), time / self._horizon

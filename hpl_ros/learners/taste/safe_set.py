@@ -51,15 +51,15 @@ class SafeSet:
     def allows(self, pool: Pool) -> Mask:
         allowed: Mask = (pool.features[:, 0, self._peaks] <= self._ceiling).all(axis=1)
         normalise = self._predictor.normalise
-        allowed &= _nearer_to_safe(
+        allowed &= nearer_to_safe(
             normalise(pool.xs), normalise(self._safe.xs), normalise(self._aborted_xs)
         )
-        return allowed & _nearer_to_safe(
+        return allowed & nearer_to_safe(
             *(each.features[:, 0] for each in (pool, self._safe, self._aborted))
         )
 
 
-def _nearer_to_safe(rows: Matrix, safe: Matrix, aborted: Matrix) -> Mask:
+def nearer_to_safe(rows: Matrix, safe: Matrix, aborted: Matrix) -> Mask:
     """Return which rows are nearer to a safe row than to an aborted one; much nearer, if close."""
     if not len(aborted):
         return np.ones(len(rows), dtype=bool)

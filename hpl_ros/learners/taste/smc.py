@@ -1,17 +1,22 @@
 """The posterior over one cost model, by sequential Monte Carlo (resample-move)."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hpl_ros.common.arrays import Matrix, Vector, as_float32
+from hpl_ros.common.arrays import Indices, Matrix, Vector, as_float32
 from hpl_ros.learners.taste.cost_models import CostModel, log_uniform
-from hpl_ros.learners.taste.likelihood import Comparisons
+from hpl_ros.learners.taste.likelihood import Likelihood
 
 NOISE_SCALE_RANGE = (0.05, 0.2)  # the judge's own noise, in log cost
-# Noise for each unit of distance within a pair. It covers what the cost model leaves out.
-MISFIT_NOISE_RANGE = (0.02, 0.3)
+# For each unit of distance between two performances, the size of what the cost model leaves out.
+MISFIT_RANGE = (0.02, 0.3)
+RESIDUAL_SHARE = 1.0  # of the misfit, which the residual learns
+UNEXPLAINED_SHARE = 0.7  # of the misfit, which counts as noise
+MOST_HINT_SHARE = 0.85
+JUDGE_PARAMETERS = 3  # its noise, the misfit, and the share of its hints that come from its cost
 RESAMPLE_BELOW_ESS = 0.6  # effective sample size, as a share of the particles
 METROPOLIS_MOVES = 14
 MIN_METROPOLIS_MOVES = 5
@@ -21,83 +26,131 @@ FULL_COMPUTE_ANSWERS = 50
 
 @dataclass(frozen=True, eq=False)
 class Particles:
-    """Weighted samples of one cost model's parameters.
+    """Weighted samples of log cost = log(cost model) + misfit * basis(features) w, w ~ N(0, I).
+
+    The second term is the residual: what the cost model leaves out.
 
     Attributes:
-        points: (2 + cost_model.size, particles) in the unit cube: the judge's noise, the misfit
-            noise, and then the model's own parameters.
+        points: a column for each particle. First come the judge's parameters and the model's, in
+            the unit cube, and then w.
         weights: (particles,), summing to 1.
+        log_likelihood: (particles,) of the answers so far.
         log_evidence: log(P(model) P(answers | model)), up to a constant shared by all models.
     """
 
     cost_model: CostModel
+    basis: Callable[[Matrix], Matrix]
     points: Matrix
     weights: Vector
+    log_likelihood: Vector
     log_evidence: float
 
     @classmethod
     def prior(
-        cls, cost_model: CostModel, count: int, probability: float, random: np.random.Generator
+        cls,
+        cost_model: CostModel,
+        basis: Callable[[Matrix], Matrix],
+        terms: int,
+        count: int,
+        probability: float,
+        random: np.random.Generator,
     ) -> "Particles":
-        points = as_float32(random.random((2 + cost_model.size, count)))
-        return cls(cost_model, points, np.full(count, 1 / count), float(np.log(probability)))
+        """`terms` is the width of the basis."""
+        cube = random.random((JUDGE_PARAMETERS + cost_model.size, count))
+        points = as_float32(np.vstack([cube, random.standard_normal((terms, count))]))
+        weights, log_probability = np.full(count, 1 / count), float(np.log(probability))
+        return cls(cost_model, basis, points, weights, np.zeros(count), log_probability)
 
     def after(
-        self, answers: Comparisons, random: np.random.Generator, compute_share: float
+        self, answers: Likelihood, last: Likelihood, random: np.random.Generator, share: float
     ) -> "Particles":
-        """Return the posterior after the last answer; a `compute_share` below 1 is rougher."""
-        last, count = answers[-1:], len(self.weights)
-        weights = self.weights * np.exp(self._log_likelihood(self.points, last, self._table(last)))
+        """Return the posterior after the last answer. A `share` of the work below 1 is rougher."""
+        table, basis = self.cost_model.table(answers.rows), self.basis(answers.rows)
+
+        def modelled(points: Matrix) -> Matrix:
+            return np.log(self.cost_model.cost(points[self._own], table))
+
+        def log_likelihood(points: Matrix, costs: Matrix) -> Vector:
+            scale = self.noise_scale(points, answers.distance)
+            hint_share = MOST_HINT_SHARE * np.sqrt(points[2])
+            return answers.log(costs + self._residual(points, basis), scale, hint_share)
+
+        count, costs = len(self.weights), modelled(self.points)
+        current = log_likelihood(self.points, costs)
+        weights = self.weights * np.exp(current - self.log_likelihood)
         total = weights.sum()
-        new = replace(self, weights=weights / total, log_evidence=self.log_evidence + np.log(total))
-        discount = min(1, FULL_COMPUTE_ANSWERS / len(answers))
-        if 1 / np.sum(new.weights**2) > RESAMPLE_BELOW_ESS * discount * compute_share * count:
+        evidence = self.log_evidence + np.log(total)
+        new = replace(self, weights=weights / total, log_likelihood=current, log_evidence=evidence)
+        discount = min(1, FULL_COMPUTE_ANSWERS / max(len(answers.distance), 1))
+        if 1 / np.sum(new.weights**2) > RESAMPLE_BELOW_ESS * discount * share * count:
             return new
-        points, table = new.draw(count, random), self._table(answers)
-        current = self._log_likelihood(points, answers, table)
-        for _ in range(
-            max(MIN_METROPOLIS_MOVES, round(METROPOLIS_MOVES * discount * compute_share))
-        ):
-            proposal = _propose(points, random)
-            proposed = self._log_likelihood(proposal, answers, table)
-            accepted = proposed - current > -random.standard_exponential(count)
-            points, current = (
-                np.where(accepted, proposal, points),
-                np.where(accepted, proposed, current),
-            )
-        return replace(new, points=points, weights=np.full(count, 1 / count))
+        chosen = new._resampled(count, random)
+        points, costs, current = self.points[:, chosen], costs[:, chosen], current[chosen]
+        points, costs, cube = (
+            np.ascontiguousarray(points),
+            np.ascontiguousarray(costs),
+            self._own.stop,
+        )
+        for move in range(max(MIN_METROPOLIS_MOVES, round(METROPOLIS_MOVES * discount * share))):
+            for of_residual in (False, True)[: 1 + move % 2]:
+                proposal = points.copy()
+                if of_residual:
+                    proposal[cube:], proposed_costs = _crank_nicolson(points[cube:], random), costs
+                else:
+                    proposal[:cube] = _reflected_step(points[:cube], random)
+                    proposed_costs = modelled(proposal)
+                proposed = log_likelihood(proposal, proposed_costs)
+                accepted = proposed - current > -random.standard_exponential(count)
+                points = np.where(accepted, proposal, points)
+                costs = np.where(accepted, proposed_costs, costs)
+                current = np.where(accepted, proposed, current)
+        return replace(
+            new, points=points, weights=np.full(count, 1 / count), log_likelihood=current
+        )
 
     def draw(self, count: int, random: np.random.Generator) -> Matrix:
-        """Return `count` equally likely points, by systematic resampling."""
-        marks = (np.arange(count) + random.random()) / count
-        chosen = np.searchsorted(np.cumsum(self.weights), random.permutation(marks))
-        return self.points.take(chosen, axis=1, mode="clip")
+        """Return `count` equally likely points."""
+        return self.points.take(self._resampled(count, random), axis=1)
 
     def log_cost(self, tastes: Matrix, features: Matrix) -> Matrix:
-        return np.log(self.cost_model.cost(tastes[2:], self.cost_model.table(features)))
+        costs = self.cost_model.cost(tastes[self._own], self.cost_model.table(features))
+        return np.asarray(np.log(costs) + self._residual(tastes, self.basis(features)))
 
     def noise_scale(self, tastes: Matrix, distance: Vector) -> Matrix:
-        """Return (pairs, tastes): sqrt(noise^2 + (misfit noise * distance)^2), in log cost."""
-        misfit = np.outer(distance.astype(np.float32), log_uniform(tastes[1], *MISFIT_NOISE_RANGE))
+        """Return (questions, tastes): sqrt(noise^2 + (unexplained misfit * distance)^2)."""
+        unexplained = UNEXPLAINED_SHARE * log_uniform(tastes[1], *MISFIT_RANGE)
+        misfit = np.outer(distance.astype(np.float32), unexplained)
         return np.sqrt(log_uniform(tastes[0], *NOISE_SCALE_RANGE) ** 2 + misfit**2)
 
     def labels(self, tastes: Matrix) -> Counter[str]:
-        return self.cost_model.labels(tastes[2:])
+        return self.cost_model.labels(tastes[self._own])
 
-    def _table(self, answers: Comparisons) -> Matrix:
-        return self.cost_model.table(np.vstack([answers.losers, answers.winners]))
+    @property
+    def _own(self) -> slice:
+        """Selects the cost model's parameters."""
+        return slice(JUDGE_PARAMETERS, JUDGE_PARAMETERS + self.cost_model.size)
 
-    def _log_likelihood(self, points: Matrix, answers: Comparisons, table: Matrix) -> Vector:
-        costs = self.cost_model.cost(points[2:], table)
-        cost_gap = np.log(costs[: len(answers)] / costs[len(answers) :])
-        likelihoods = answers.likelihood(cost_gap / self.noise_scale(points, answers.distance))
-        return np.asarray(np.log(likelihoods).sum(axis=0))
+    def _residual(self, points: Matrix, basis: Matrix) -> Matrix:
+        size = RESIDUAL_SHARE * log_uniform(points[1], *MISFIT_RANGE)
+        return np.asarray(basis @ (points[self._own.stop :] * size))
+
+    def _resampled(self, count: int, random: np.random.Generator) -> Indices:
+        """Return the places of `count` equally likely particles, by systematic resampling."""
+        marks = random.permutation((np.arange(count) + random.random()) / count)
+        return np.minimum(np.searchsorted(np.cumsum(self.weights), marks), len(self.weights) - 1)
 
 
-def _propose(points: Matrix, random: np.random.Generator) -> Matrix:
+def _reflected_step(points: Matrix, random: np.random.Generator) -> Matrix:
     """Return a symmetric Metropolis proposal in a few coordinates, reflected into the cube."""
     pick, step = random.random((2, *points.shape), dtype=np.float32)
     share, fineness = random.random((2, points.shape[1]), dtype=np.float32) ** 2
     moving = (pick < 0.5 * share) | (pick == pick.min(axis=0))
     proposal = points + moving * (2 * step - 1) * np.exp(-4 * fineness * (0.5 + share))
     return np.asarray(1 - np.abs(1 - np.abs(proposal)))
+
+
+def _crank_nicolson(points: Matrix, random: np.random.Generator) -> Matrix:
+    """Return a proposal that leaves a standard normal prior unchanged (pCN)."""
+    step = 0.15 + 0.85 * random.random(points.shape[1], dtype=np.float32) ** 2
+    noise = random.standard_normal(points.shape, dtype=np.float32)
+    return np.asarray(np.sqrt(1 - step**2) * points + step * noise)

@@ -12,7 +12,7 @@ NOISE_VARIANCE = 0.05
 SQUARED_LENGTH_SCALE = 0.3  # for each feature
 
 
-class ResidualModel:
+class PreviewCorrection:
     """Kernel ridge regression of (measured - predicted) features on the predicted ones.
 
     The kernel is a constant plus a rational quadratic. It corrects the requirements' slacks too.
