@@ -25,7 +25,7 @@ from PyQt5.QtWidgets import QApplication
 
 from hpl_ros import Task
 from hpl_ros.common.blas_threads import use_one_thread
-from hpl_ros.judging.scene import Scene
+from hpl_ros.judging.scenes import make_scene
 from hpl_ros.judging.session import Session
 from hpl_ros.panel.application import make_application
 from hpl_ros.panel.widgets.theme import SIDES
@@ -87,7 +87,7 @@ def frame_rate(task):
     """Return the frames a second of a playing window, and the CPU milliseconds of one frame."""
     session = Session("operator", lambda record: "")
     window, frames = Window(session, "/hpl"), []
-    window.set_scene(Scene(task.record()))
+    window.set_scene(make_scene(task.record()))
     lists = {"answers": [], "questions": [], "handled": []}
     session.on_progress(
         Progress(proposer="", since=0, state="judging", pair="1", status={}, **lists)

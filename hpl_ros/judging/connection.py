@@ -6,6 +6,7 @@ from math import inf
 from hpl_ros.study.messages import Command, JudgmentRecord, ListedAnswer, Progress
 
 HEARTBEAT_TIMEOUT = 4.0  # seconds
+UNSTORED = ("review", "pause", "resume", "consider")
 
 # Returns the time in seconds.
 Clock = Callable[[], float]
@@ -15,7 +16,7 @@ Deliver = Callable[[JudgmentRecord | Command], str]
 
 def changes_journal(record: JudgmentRecord | Command) -> bool:
     """Whether the study stores this record, so that losing it would matter."""
-    return isinstance(record, JudgmentRecord) or record.action not in ("review", "pause", "resume")
+    return isinstance(record, JudgmentRecord) or record.action not in UNSTORED
 
 
 class StudyConnection:
@@ -75,7 +76,9 @@ class StudyConnection:
 
     def send(self, record: JudgmentRecord | Command) -> None:
         record = record.copy(update={"operator": self.operator})
-        self.unacknowledged[self._deliver(record)] = record
+        name = self._deliver(record)
+        if record.needs_acknowledging:
+            self.unacknowledged[name] = record
 
     def awaits(self, *actions: str) -> bool:
         """Whether a command with one of these actions is sent and not yet confirmed."""

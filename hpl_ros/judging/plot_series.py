@@ -3,31 +3,37 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from math import inf
 
 import numpy as np
 
-from hpl_ros.common.arrays import Vector
 from hpl_ros.judging.requirement_lines import Line
+from hpl_ros.judging.scales import Series
 from hpl_ros.judging.scene import DrawnRun, Scene
+from hpl_ros.peak_limit import Quantity
 from hpl_ros.performance import Performance
-
-Series = tuple[Vector, Vector]
-
-LEAST_ACTIVITY = 0.1  # of the largest range among signals of the same unit
 
 
 @dataclass(frozen=True)
 class PlotSeries:
-    """`read` gives times and values. So does `target`, if the signal has one other than zero.
+    """One entry of a plot's menu.
 
-    `limits` gives the lines of its requirements, if it has any.
+    Attributes:
+        read: gives times and values. So does `target`, if the signal has one other than zero.
+        required: gives the lines of its requirements, if it has any.
+        peak: the quantity and the signal of the limit that an operator may put on it, if any.
+        saturation: the size at which it saturates.
+        opens: whether a plot may choose it by itself.
     """
 
     name: str
     unit: str
     read: Callable[[DrawnRun], Series]
     target: Callable[[DrawnRun], Series] | None = None
-    limits: Callable[[Performance], list[Line]] | None = None
+    required: Callable[[Performance], list[Line]] | None = None
+    peak: tuple[Quantity, str] | None = None
+    saturation: float = inf
+    opens: bool = True
 
     @property
     def title(self) -> str:
@@ -36,54 +42,81 @@ class PlotSeries:
 
 def menus(scene: Scene) -> list[list[PlotSeries]]:
     """Return what the plots of state, error and effort can each show, the default first."""
-    signals, stated = scene.body.signals, scene.requirements
+    # A signal that has a requirement comes first.
+    return [
+        sorted(menu, key=lambda each: not each.required)
+        for menu in (_tip(scene) + _states(scene), _errors(scene), _efforts(scene))
+    ]
 
-    def limits(index: int, error: bool) -> Callable[[Performance], list[Line]] | None:
-        return partial(stated.of_output, index, error) if stated.limits_output(index) else None
 
-    states, driven = list(enumerate(signals.state)), {each.name for each in signals.effort}
-    values = [
+def _tip(scene: Scene) -> list[PlotSeries]:
+    if not scene.has_tip:
+        return []
+    along = [
+        PlotSeries(f"Tip error in {axis}", "mm", partial(_tip_error, i))
+        for i, axis in enumerate("xyz")
+    ]
+    return [*along, PlotSeries("Tip distance", "mm", _tip_distance, opens=False)]
+
+
+def _states(scene: Scene) -> list[PlotSeries]:
+    state = scene.signals.state
+    outputs, rates = ([s.name for s in state if s.role == role] for role in ("output", "rate"))
+    output_of = dict(zip(rates, outputs, strict=False))
+    return [
         PlotSeries(
             s.name,
             s.unit,
             partial(_column, "state", i),
-            partial(_column, "reference", i),
-            limits(i, False),
+            partial(_column, "reference", i) if scene.is_tracked(s) else None,
+            _required(scene, i, error=False),
+            ("rate", output_of[s.name]) if s.name in output_of else None,
+            # The plot of errors has the joints, so this one is left for the tip.
+            opens=s.role == "output" and (scene.requirements.limits_output(i) or not scene.has_tip),
         )
-        for i, s in states
+        for i, s in enumerate(state)
     ]
+
+
+def _errors(scene: Scene) -> list[PlotSeries]:
+    driven = {each.name for each in scene.signals.effort}
+    states = [(i, s) for i, s in enumerate(scene.signals.state) if scene.is_tracked(s)]
     # An output that nothing drives, such as a pendulum's pole, is the one that people watch.
     states.sort(key=lambda state: (state[1].role != "output", state[1].name in driven))
-    errors = [
-        PlotSeries(f"{s.name} error", s.unit, partial(_error, i), limits=limits(i, True))
+    return [
+        PlotSeries(
+            f"{s.name} error",
+            s.unit,
+            partial(_error, i),
+            required=_required(scene, i, error=True),
+            peak=("error", s.name) if s.role == "output" else None,
+            opens=s.role == "output",
+        )
         for i, s in states
     ]
+
+
+def _efforts(scene: Scene) -> list[PlotSeries]:
+    stated = scene.requirements
     efforts = [
         PlotSeries(
-            f"{s.name} effort",
+            scene.effort_title.format(s.name),
             s.unit,
             partial(_column, "effort", i),
-            limits=partial(stated.of_effort, i) if stated.limits_effort(i) else None,
+            required=partial(stated.of_effort, i) if stated.limits_effort(i) else None,
+            peak=("effort", s.name),
+            saturation=float(scene.saturation[i]),
         )
-        for i, s in enumerate(signals.effort)
+        for i, s in enumerate(scene.signals.effort)
     ]
     if len(efforts) > 1 and len({effort.unit for effort in efforts}) == 1:
-        efforts.insert(0, PlotSeries("Total effort", efforts[0].unit, _total_effort))
-    tip = [PlotSeries("Tip error", "mm", _tip_error)] if scene.shapes else []
-    # A signal that has a requirement comes first.
-    return [
-        sorted(menu, key=lambda each: not each.limits) for menu in (tip + values, errors, efforts)
-    ]
+        efforts.append(PlotSeries("Total effort", efforts[0].unit, _total_effort, opens=False))
+    return efforts
 
 
-def first_active(menu: list[PlotSeries], drawn: DrawnRun) -> int:
-    """Return the place of the first signal that moves. A scenario may leave an axis at rest."""
-    ranges = [float(np.ptp(each.read(drawn)[1])) for each in menu]
-    largest: dict[str, float] = {}
-    for each, size in zip(menu, ranges, strict=True):
-        largest[each.unit] = max(largest.get(each.unit, 0), size)
-    active = (i for i, each in enumerate(menu) if ranges[i] >= LEAST_ACTIVITY * largest[each.unit])
-    return next(active, 0)
+def _required(scene: Scene, column: int, error: bool) -> Callable[[Performance], list[Line]] | None:
+    stated = scene.requirements
+    return partial(stated.of_output, column, error) if stated.limits_output(column) else None
 
 
 def _column(part: str, index: int, drawn: DrawnRun) -> Series:
@@ -98,5 +131,9 @@ def _total_effort(drawn: DrawnRun) -> Series:
     return drawn.run.time, np.linalg.norm(drawn.run.effort, axis=1)
 
 
-def _tip_error(drawn: DrawnRun) -> Series:
+def _tip_error(axis: int, drawn: DrawnRun) -> Series:
+    return drawn.times, 1000 * drawn.tip_error[:, axis]
+
+
+def _tip_distance(drawn: DrawnRun) -> Series:
     return drawn.times, 1000 * np.linalg.norm(drawn.tip_error, axis=1)

@@ -6,8 +6,8 @@ import numpy as np
 
 from hpl_ros.common.arrays import Vector
 from hpl_ros.performance import Performance
-from hpl_ros.robot.model.robot_model import RobotModel
 from hpl_ros.robot.spec.task import RequirementsSpec, per_joint
+from hpl_ros.signals import Signals
 from hpl_ros.step_response import FINAL_SHARE, SETTLING_BAND, MoveWindows
 
 # From when until when, in seconds, and at what value.
@@ -30,16 +30,17 @@ class _Bands(MoveWindows):
 class RequirementLines:
     """They hold in the scenarios that the task spells out, and so are drawn only in those."""
 
-    def __init__(self, body: RobotModel, spec: RequirementsSpec, listed: list[str]) -> None:
+    def __init__(self, signals: Signals, spec: RequirementsSpec, listed: list[str]) -> None:
         def limits(key: str, names: list[str]) -> Vector:
             given = getattr(spec, key)
             return per_joint({} if given is None else given, names, f"requirements.{key}", np.inf)
 
         self._spec, self._listed = spec, listed
         keys = ("overshoot", "settling_time", "final_error")
-        self._columns = body.outputs
-        self._outputs = {key: limits(key, [body.states[i] for i in body.outputs]) for key in keys}
-        self._peaks = limits("peak_effort", body.actuators)
+        self._columns = [i for i, each in enumerate(signals.state) if each.role == "output"]
+        outputs = [signals.state[i].name for i in self._columns]
+        self._outputs = {key: limits(key, outputs) for key in keys}
+        self._peaks = limits("peak_effort", [each.name for each in signals.effort])
 
     def limits_output(self, column: int) -> bool:
         chosen = np.equal(self._columns, column)

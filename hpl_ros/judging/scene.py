@@ -1,22 +1,21 @@
-"""A task and its performances, made ready for drawing."""
+"""A task and its performances, made ready for drawing. Each kind of task has its own scene."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from hpl_ros.common.arrays import Array, Matrix, Vector
+from hpl_ros.common.arrays import Indices, Matrix, Vector
 from hpl_ros.judging.requirement_lines import RequirementLines
 from hpl_ros.performance import Performance
-from hpl_ros.robot.control.layout import GainLayout
 from hpl_ros.robot.control.state_feedback import wrapped
+from hpl_ros.robot.metrics import Metric
 from hpl_ros.robot.model.limits import finite
-from hpl_ros.robot.model.robot_model import RobotModel
-from hpl_ros.robot.spec.task import ManoeuvreSpec, TaskSpec
-from hpl_ros.robot.trajectory.reference import make_reference
-from hpl_ros.robot.trajectory.variations import Variation, varied_manoeuvre
-from hpl_ros.robot.visual import VisualModel
+from hpl_ros.robot.spec.task import PushSpec
+from hpl_ros.signals import Signal, Signals
+from hpl_ros.study.messages import SideRecord
 from hpl_ros.trial import NOMINAL
 
 TRAIL_POINTS = 360
@@ -28,11 +27,11 @@ class DrawnRun:
 
     Attributes:
         error: (T, states), with whole turns taken out.
-        pose: (T, joints) positions, with the error magnified.
-        target: (T, joints) the reference for those positions.
+        pose: (T, positions) the scene's positions, with the error magnified.
+        target: (T, positions) the reference for those positions.
         times: (N,) a thinned set of times, at which the rest are sampled.
-        trail, path: (N, 3) where the tip is drawn, and where it was meant to be.
-        tip_error: (N, 3) the tip's true error, in metres. All three are empty without a URDF.
+        trail, path: (N, 2 or 3) where the tip is drawn, and where it was meant to be.
+        tip_error: (N, 2 or 3) the tip's true error. All three are empty if there is no tip.
     """
 
     run: Performance
@@ -44,6 +43,10 @@ class DrawnRun:
     path: Matrix
     tip_error: Matrix
 
+    @property
+    def end(self) -> float:
+        return float(self.run.time[-1])
+
     def row(self, time: float) -> int:
         return max(int(np.searchsorted(self.run.time, time, side="right")) - 1, 0)
 
@@ -52,67 +55,79 @@ class DrawnRun:
         return max(int(np.searchsorted(self.times, time, side="right")), 1)
 
 
-class Scene:
-    """The robot of `Task.record()`. It starts no simulator, so it is quick to make.
+class Table(NamedTuple):
+    """Named rows of numbers. `side` is the place of the one side that it is about, if any."""
+
+    heads: list[str]
+    rows: list[tuple[str, list[float]]]
+    side: int | None = None
+
+
+class Scene(ABC):
+    """What the panel knows of a task. It runs nothing, so it is quick to make.
 
     Attributes:
-        shapes: None for a plant given as matrices.
+        tuned: what the study tunes, in a word.
+        part: what a hint can be narrowed to, in a word.
+        law: a line that explains the tables.
+        effort_title: makes the title of an effort's plot from its name.
+        positions: the columns of the state that a view draws.
+        continuous: (states,) which of them wrap round after a whole turn.
+        saturation: (actuators,) the effort at which each saturates, or infinity.
+        has_tip: whether a run has a point in space, whose error is in metres.
+        notice: what the operator should know about how the task is drawn, or "".
     """
 
-    def __init__(self, record: dict[str, Any]) -> None:
-        self.name, urdf = str(record.get("name")), record.get("urdf")
-        self._spec = TaskSpec.parse(record.get("spec"), self.name)
-        self.body, robot = RobotModel(self._spec, urdf), self._spec.robot
-        self.columns = GainLayout(self.body, self._spec.gains).names
-        variations = [Variation.parse(each, self.name) for each in record.get("variations", ())]
-        nominal = self._spec.manoeuvre
-        derived = {each.name: varied_manoeuvre(self.body, nominal, each) for each in variations}
-        self._manoeuvres = derived | self._spec.manoeuvres()
-        listed = list(self._spec.manoeuvres())
-        self.requirements = RequirementLines(self.body, self._spec.requirements, listed)
-        path = Path(robot.urdf or "")
-        self.shapes = (
-            VisualModel(urdf, self.body.joints, path, list(robot.locked), bool(robot.wheels))
-            if urdf
-            else None
-        )
+    tuned: ClassVar[str]
+    part: ClassVar[str]
+    law: ClassVar[str] = ""
+    effort_title: ClassVar[str] = "{} effort"
+
+    def __init__(
+        self, name: str, signals: Signals, positions: list[int], requirements: RequirementLines
+    ) -> None:
+        self.name, self.signals = name, signals
+        self.positions, self.requirements = positions, requirements
+        self.continuous = np.zeros(len(signals.state), dtype=bool)
+        self.saturation: Vector = np.full(len(signals.effort), np.inf)
+        self.has_tip, self.notice = False, ""
+
+    @abstractmethod
+    def metrics(self, run: Performance) -> list[Metric]: ...
+
+    @abstractmethod
+    def tables(self, names: Sequence[str], sides: Sequence[SideRecord]) -> list[Table]:
+        """Return what was tuned, for sides with these names."""
+
+    def is_tracked(self, signal: Signal) -> bool:
+        """Whether this entry of the state has a reference that means something."""
+        return True
+
+    def pushes(self, scenario: str) -> list[PushSpec]:
+        return []
 
     def fits(self, run: Performance) -> bool:
-        shape = (len(self.body.states), len(self.body.actuators))
+        shape = (len(self.signals.state), len(self.signals.effort))
         return len(run.time) > 0 and (run.state.shape[1], run.effort.shape[1]) == shape
-
-    def manoeuvre(self, scenario: str) -> ManoeuvreSpec:
-        return self._manoeuvres.get(scenario, self._spec.manoeuvre)
-
-    def reference_poses(self, scenario: str) -> Matrix:
-        """Return (N, joints), poses all along the manoeuvre."""
-        manoeuvre = self.manoeuvre(scenario)
-        times = np.linspace(0, manoeuvre.duration, 60)
-        poses: Matrix = make_reference(self.body, manoeuvre, "manoeuvre").sample(times, {})[0]
-        return self.shapes.along(poses, poses) if self.shapes else poses
 
     def labelled(self, run: Performance, scenario: str) -> Performance:
         """Return received samples with their signals, pushes and scenario."""
-        pushes = tuple((push.at, push.at + push.over) for push in self.manoeuvre(scenario).pushes)
-        return replace(run, signals=self.body.signals, pushes=pushes, scenario=scenario)
+        pushes = tuple((push.at, push.at + push.over) for push in self.pushes(scenario))
+        return replace(run, signals=self.signals, pushes=pushes, scenario=scenario)
 
     def drawn(
         self, run: Performance, magnification: float = 1, scenario: str = NOMINAL
     ) -> DrawnRun:
         run = Performance.from_table(finite(run.table()), run.state.shape[1], run.aborted)
         run = self.labelled(run, scenario)
-        error = np.where(self.body.continuous, wrapped(run.error), run.error)
-        joints = slice(len(self.body.joints))
-        target = run.reference[:, joints]
-        pose = target + magnification * error[:, joints]
+        error = np.where(self.continuous, wrapped(run.error), run.error)
+        target = run.reference[:, self.positions]
+        pose = target + magnification * error[:, self.positions]
         rows = np.unique(np.linspace(0, len(pose) - 1, TRAIL_POINTS).astype(int))
-        tips: Array = np.empty((3, 0, 3))
-        if self.shapes:
-            motion = run.state[:, joints]
-            pose, target, true = (
-                self.shapes.along(each, motion) for each in (pose, target, motion)
-            )
-            poses = np.array([pose[rows], target[rows], true[rows]])
-            tips = self.shapes.trail(self.shapes.skeleton.frames(poses))
-        trail, path, actual = tips
-        return DrawnRun(run, error, pose, target, run.time[rows], trail, path, actual - path)
+        no_tip = np.empty((0, 3))
+        drawn = DrawnRun(run, error, pose, target, run.time[rows], no_tip, no_tip, no_tip)
+        return self._placed(drawn, rows)
+
+    def _placed(self, drawn: DrawnRun, rows: Indices) -> DrawnRun:
+        """Return a run with its tip, if it has one, sampled at these rows."""
+        return drawn

@@ -4,13 +4,23 @@ It has no Qt and no ROS in it. Call everything from one thread.
 """
 
 import time
+from collections.abc import Callable
 from math import inf
 
-from hpl_ros.feedback import Answer
+from hpl_ros.feedback import SIDES, Answer, answers_to
 from hpl_ros.judging.answer_timer import AnswerTimer
 from hpl_ros.judging.connection import Clock, Deliver, StudyConnection
+from hpl_ros.judging.hints import HintAnnouncer, PendingHints, hint_words
 from hpl_ros.judging.pair_selector import PairSelector
-from hpl_ros.study.messages import BEST, Command, Display, JudgmentRecord, Progress
+from hpl_ros.study.messages import (
+    BEST,
+    Command,
+    Display,
+    JudgmentRecord,
+    LimitRecord,
+    ListedAnswer,
+    Progress,
+)
 
 CONFIRM_WITHIN = 4.0  # seconds between the two presses that finish a study
 NOTICE_LASTS = 6.0  # seconds
@@ -19,10 +29,18 @@ EXTRA_JUDGMENTS = 10
 ANSWERS: dict[Answer, str] = {
     "a": "A is better",
     "b": "B is better",
+    "c": "C is better",
+    "d": "D is better",
     "tie": "Tie",
-    "both_bad": "Both bad",
+    "both_bad": "All bad",
     "skip": "Skip",
 }
+
+
+def answer_words(given: JudgmentRecord | ListedAnswer) -> str:
+    """Return "B is much better; hint: faster"."""
+    said = ANSWERS[given.answer].replace("better", "much better" if given.strength else "better")
+    return f"{said}; hint: {hint_words(given.hints)}" if given.hints else said
 
 
 class Session:
@@ -38,6 +56,10 @@ class Session:
         self._pairs = PairSelector(self.study, clock)
         self._timer = AnswerTimer(clock)
         self._clock = clock
+        self._announcer = HintAnnouncer(self.study, clock)
+        # By pair, so that an undo brings them back. Those of a review last only as long as it does.
+        self._hints: dict[str, PendingHints] = {}
+        self._review_hints: dict[str, PendingHints] = {}
         self._notice = ("", -inf)
         self._undone_pair = ""
         self._finish_pressed_at = -inf
@@ -62,6 +84,21 @@ class Session:
     def can_answer(self) -> bool:
         busy = self.study.awaits("undo", "finish", "pause")
         return self._timer.seen and self.reviewing != BEST and not busy
+
+    @property
+    def can_hint(self) -> bool:
+        return bool(self.shown) and self.reviewing != BEST
+
+    @property
+    def hints(self) -> PendingHints:
+        """What will travel with the answer to the pair on screen."""
+        pair = self.shown.pair.id if self.shown else ""
+        given = (PendingHints.of(mine) for mine in self.study.answers if mine.pair == pair)
+        return self._edited_hints.get(pair) or next(given, PendingHints())
+
+    @property
+    def _edited_hints(self) -> dict[str, PendingHints]:
+        return self._review_hints if self.reviewing else self._hints
 
     def on_progress(self, progress: Progress) -> None:
         study = self.study
@@ -91,22 +128,50 @@ class Session:
         """Decide what is shown. Call it a few times a second as well."""
         shown = self._pairs.select()
         if shown is not self.shown:
-            self.shown = shown
+            self.shown, self._review_hints = shown, {}
             self._timer.change_pair(shown[0].id if shown else "")
+        if shown:
+            self._announcer.announce(shown.pair.id, self.hints)
+
+    def change_hints(self, change: Callable[[PendingHints], PendingHints]) -> None:
+        if self.shown and self.can_hint:
+            self._edited_hints[self.shown.pair.id] = change(self.hints)
+            self.update()
 
     def answer(self, answer: Answer) -> None:
         new_press = self._timer.press()
         if not self.shown or self.reviewing == BEST:
             return
-        if not (self.can_answer and new_press):
-            self.say("That came too soon to count. Watch the pair, then answer.")
+        pair, revise, hints = self.shown.pair, bool(self.reviewing), self.hints
+        if answer not in answers_to(len(pair.sides)):
+            self.say(f"This question has no side {answer.upper()}.")
             return
-        pair, revise = self.shown[0], bool(self.reviewing)
-        seconds = None if revise else round(self._timer.seconds, 3)
-        self._pairs.chosen = ""
-        self._send(JudgmentRecord(pair=pair.id, answer=answer, seconds=seconds, revise=revise))
+        if not (self.can_answer and new_press):
+            self.say("That came too soon to count. Watch first, then answer.")
+            return
+        record = JudgmentRecord(
+            pair=pair.id,
+            answer=answer,
+            strength=hints.strength if answer in SIDES else None,
+            hints=[] if answer == "skip" else hints.records,
+            seconds=None if revise else round(self._timer.seconds, 3),
+            revise=revise,
+        )
+        self._hints[pair.id], self._pairs.chosen = hints, ""
+        self._send(record)
         # An undo takes back the answer to the latest pair, which a changed one may not be.
-        self.say(f"Pair {pair.number}: {ANSWERS[answer]}.{'' if revise else ' U takes it back.'}")
+        undoing = "" if revise else " U takes it back."
+        self.say(f"Question {pair.number}: {answer_words(record)}.{undoing}")
+
+    def limit(self, limit: LimitRecord, unit: str) -> None:
+        """Set a limit, or lift it if it has no `most`."""
+        peak = f"{limit.signal} {limit.quantity}"
+        self._send(Command(action="limit", limit=limit))
+        if limit.most is None:
+            self.say(f"The limit on {peak} is lifted.")
+        else:
+            amount = f"{limit.most:g} {unit}".rstrip()
+            self.say(f"From now on, {peak} must stay within ±{amount}.")
 
     def undo(self) -> None:
         if self.study.awaits("undo"):

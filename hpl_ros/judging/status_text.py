@@ -1,12 +1,16 @@
 """What the panel says about where the study stands."""
 
 from math import expm1
+from typing import Any
 
+from hpl_ros.judging.hints import hint_words
 from hpl_ros.judging.session import ANSWERS, Session
 from hpl_ros.study.messages import BEST, Progress
 
 # The search for a baseline sends no heartbeat while it computes.
 LONGEST_SEARCH = 120  # seconds
+# Before this, the learner's estimates say more about its prior than about the operator.
+FEWEST_JUDGMENTS_FOR_OUTLOOK = 6
 MISMATCH = "The robot does not move as its model does. See hpl status, then hpl fit."
 
 
@@ -16,24 +20,54 @@ def headline(session: Session) -> tuple[str, str]:
     if not progress:
         return "Connecting", ""
     if session.reviewing == BEST and progress.state == "finished":
-        return "Finished", "The result against the start, simulated."
+        return "Finished", verdict(progress.status)[0]
     if session.reviewing == BEST:
-        return "Best so far", "Against the start, simulated. Enter goes back."
+        return "Best so far", "Against the start. Enter goes back."
     if pair and session.reviewing:
         given = [ANSWERS[mine.answer] for mine in session.study.answers if mine.pair == pair.id]
         said = f'You said "{given[0]}". Answer to change that' if given else "Answer it"
-        return f"Pair {pair.number} again", f"{said}, or Enter goes back."
+        return f"Question {pair.number} again", f"{said}, or Enter goes back."
     if progress.state == "paused":
         return "Paused", ""
+    question = "Which is best?" if pair and len(pair.sides) > 2 else "Which is better?"
     if session.overtaken:
-        return "Which is better?", "Someone else answered first. Yours counts too; Enter moves on."
+        return question, "Someone else answered first. Yours counts too; Enter moves on."
     if progress.seeking:
         return "Preparing", ""
     # To call it a rematch would tell the judge which controller they had just picked.
     if pair and pair.rematch:
-        return "Which is better?", "One more closing pair, to be sure."
-    closing = pair and pair.closing_manoeuvre
-    return "Which is better?", "This is the closing pair." if closing else ""
+        return question, "One more closing pair, to be sure."
+    if pair and pair.closing_manoeuvre:
+        return question, "This is the closing pair."
+    # It is said of a check too, which its absence would give away.
+    before = [mine for mine in session.study.answers if pair and mine.number == pair.number - 1]
+    if before and before[0].hints and progress.gained is not None:
+        return question, f"In answer to your hint: {hint_words(before[0].hints)}."
+    return question, ""
+
+
+def verdict(status: dict[str, Any]) -> tuple[str, str]:
+    """Return how a study ended, in one line, and then the rest of its verdict."""
+    first, _, rest = status["verdict"].partition(". ")
+    missed = sum(not each["met"] for each in status["requirements"])
+    misses = f"; {missed} requirement{'s are' if missed > 1 else ' is'} NOT met" * bool(missed)
+    return f"{first.rstrip('.')}{misses}.", rest
+
+
+def advice(session: Session) -> str:
+    """Return what the bottom line says to a new operator, while it has no notice."""
+    first = session.can_hint and not session.study.answered_pairs
+    return "Pick the one that you like. There is no right answer, and U undoes a slip." * first
+
+
+def provenance(session: Session) -> str:
+    """Return where the performances on screen come from."""
+    if not session.shown:
+        return ""
+    pair = session.shown.pair
+    if pair.id == BEST and not any(side.recorded for side in pair.sides):
+        return f"Simulated, in the scenario: {pair.scenario}"
+    return f"Scenario: {pair.scenario}"
 
 
 def waiting_for(session: Session, namespace: str) -> str:
@@ -43,7 +77,9 @@ def waiting_for(session: Session, namespace: str) -> str:
     if session.study.state == "finished" and session.reviewing == BEST:
         return "Waiting for the study to write its report"
     if _searching(session):
-        return "Looking for gains that meet the requirements. There is nothing to judge yet."
+        return (
+            "Looking for a controller that meets the requirements. There is nothing to judge yet."
+        )
     if session.study.silence:
         return "Waiting for the study to come back"
     if session.reviewing:
@@ -53,8 +89,8 @@ def waiting_for(session: Session, namespace: str) -> str:
     if session.study.unacknowledged:
         return "Saving"
     if session.study.state == "preparing":
-        return "Waiting for the robot to perform the next pair"
-    return "Waiting for the pair to arrive"
+        return "Waiting for the robot to perform"
+    return "Waiting for the question to arrive"
 
 
 def warning(session: Session) -> str:
@@ -80,15 +116,16 @@ def _searching(session: Session) -> bool:
     return bool(seeking) and study.silence < LONGEST_SEARCH
 
 
-def outlook(progress: Progress) -> dict[str, str]:
-    """Return a few words under each heading that the learner has something to say about."""
-    if progress.gained is None or progress.remaining is None or not progress.answers:
-        return {}
+def outlook(progress: Progress) -> list[str]:
+    """Return a line on each thing that the learner has something to say about."""
+    if progress.gained is None or progress.remaining is None:
+        return []
+    if progress.status["judgments"] < FEWEST_JUDGMENTS_FOR_OUTLOOK:
+        return ["It is too early to say how it is going."]
     saving = -expm1(-max(progress.gained, 0))
-    gained = f"About {saving:.0%} less of what you dislike than the start"
-    left = f"About {progress.remaining:.0%} of the possible gain"
-    return {
-        "BEST SO FAR": gained if saving >= 0.01 else "No clear gain on the start yet",
-        "YOU SEEM TO WANT": ", ".join(progress.cares) or "Nothing stands out yet",
-        "STILL TO COME": left,
-    }
+    gained = f"The best seems {saving:.0%} better than the start"
+    return [
+        f"{gained if saving >= 0.01 else 'Nothing clearly beats the start yet'}, with about "
+        f"{progress.remaining:.0%} of the possible gain to come.",
+        *[f"You seem to want: {', '.join(progress.cares)}."] * bool(progress.cares),
+    ]

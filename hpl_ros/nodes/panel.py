@@ -12,7 +12,7 @@ from std_srvs.srv import Trigger
 
 from hpl_ros.errors import HplError
 from hpl_ros.judging.connection import changes_journal
-from hpl_ros.judging.scene import Scene
+from hpl_ros.judging.scenes import make_scene
 from hpl_ros.judging.session import Session
 from hpl_ros.nodes.comm import topics
 from hpl_ros.nodes.comm.judge_client import Displays, Outbox
@@ -49,7 +49,9 @@ class Panel:
         self._closed, self._thread = Event(), ThreadPoolExecutor(1)
 
         # Meshes take a while to simplify, so the scene is made in ROS's thread.
-        node.subscribe(topics.TASK, lambda task: self.posted(window.set_scene)(Scene(task.task)))
+        node.subscribe(
+            topics.TASK, lambda task: self.posted(window.set_scene)(make_scene(task.task))
+        )
         node.subscribe(topics.PROGRESS, self.posted(self._on_progress))
         node.subscribe(LIVE, self.posted(self._on_live))
         # By way of the window's thread, since that is the one that takes the stop key.

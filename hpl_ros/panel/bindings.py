@@ -12,7 +12,8 @@ ZOOM = 1.15
 
 
 def judging(session: Session) -> list[Action]:
-    bound = [("A Left", "A"), ("B Right", "B"), ("T", "X"), ("N", "Y"), ("S", "RB")]
+    bound = [("A Left", "A"), ("B Right", "B"), ("C", "LT"), ("D", "RT")]
+    bound += [("T", "X"), ("N", "Y"), ("S", "RB")]
     return [
         *(
             Action(text, keys, pad, partial(session.answer, answer))
@@ -21,7 +22,7 @@ def judging(session: Session) -> list[Action]:
         Action("Undo", "U Backspace Ctrl+Z", "Back", session.undo),
         Action("An earlier answer", "Up", "Up", partial(session.browse, -1)),
         Action("A later answer", "Down", "Down", partial(session.browse, 1)),
-        Action("Back to the open pair", "Return Enter", "LB+Down", session.catch_up),
+        Action("Back to the open question", "Return Enter", "LB+Down", session.catch_up),
         Action("Best so far against the start", "V", "LB+Y", session.toggle_best),
         Action("Pause or resume the study", "P", "Start", session.toggle_pause),
         Action("Finish now (twice)", "F", "LB+Start", session.finish),
@@ -40,18 +41,19 @@ def watching(pair_view: PairView) -> list[Action]:
         held("Step back", ",", run=partial(pair_view.step, -SCRUB_SECONDS)),
         held("Step on", ".", run=partial(pair_view.step, SCRUB_SECONDS)),
         Action("Slow motion", "L", "LB+RB", pair_view.next_speed),
-        Action("Overlay A on B", "O", "Left", pair_view.toggle_overlay),
+        Action("Overlay the sides", "O", "Left", pair_view.toggle_overlay),
         Action("Magnify the error", "M", "Right", pair_view.next_magnification),
         Action("Next position to plot", "1", "LB+Left", pair_view.plots[0].next_signal),
         Action("Next error to plot", "2", "LB+Up", pair_view.plots[1].next_signal),
         Action("Next effort to plot", "3", "LB+Right", pair_view.plots[2].next_signal),
+        Action("Plot it all, or where the sides differ most", "Z", "", pair_view.toggle_close_up),
         held("Orbit left", "Shift+Left", run=partial(pair_view.orbit, -turn, 0)),
         held("Orbit right", "Shift+Right", run=partial(pair_view.orbit, turn, 0)),
         held("Orbit up", "Shift+Up", run=partial(pair_view.orbit, 0, turn)),
         held("Orbit down", "Shift+Down", run=partial(pair_view.orbit, 0, -turn)),
         held("Zoom in", "+ =", run=partial(pair_view.orbit, 0, 0, ZOOM)),
         held("Zoom out", "-", run=partial(pair_view.orbit, 0, 0, 1 / ZOOM)),
-        Action("Reset the camera", "0", "RS", pair_view.reset_camera),
+        Action("Reset the camera, zoom and magnification", "0", "RS", pair_view.reset_views),
     ]
 
 

@@ -10,6 +10,7 @@ from PyQt5.QtGui import QKeyEvent
 from PyQt5.QtWidgets import QApplication, QComboBox, QWidget
 
 from hpl_ros.panel.input import Action
+from hpl_ros.panel.render.viewport import NAMES
 from hpl_ros.panel.video_view import Films
 from hpl_ros.panel.widgets.theme import ALERT, SIDES, TEXT, Button, boxed, label, row
 from hpl_ros.panel.window import REFRESH_MILLISECONDS, Window
@@ -18,7 +19,9 @@ from hpl_ros.study.messages import Command, Live
 
 PERFORMER_TIMEOUT = 8.0  # seconds
 STOP_STYLE = "background: #c0392b; font-weight: bold; padding: 10px 22px;"
-ALIKE = "A and B differ little more than two repeats of one controller do. A tie is a fair answer."
+ALIKE = (
+    "The sides differ little more than two repeats of one controller do. A tie is a fair answer."
+)
 
 
 class StopKey(QObject):
@@ -69,7 +72,7 @@ class LiveBar:
         stop.setMinimumWidth(150)
         parts = row(self.words, self.repeat, self.invalid, self.arm, stop, stretch=(0,))
         self.bar, self.films = boxed(parts, "card", margin=8), Films(window.pair_view)
-        for widget in (self.bar, self.alike, self.films):
+        for widget in (self.bar, self.alike):
             window.add_bar(widget)
             widget.hide()
         self._timer = QTimer(window)
@@ -80,7 +83,9 @@ class LiveBar:
             self._window.controls.actions[:0] = [
                 Action("Stop the robot", "Esc", "Guide LB+Guide", self.stop, repeats=True),
                 Action("Arm the robot", "Ctrl+A", "", self._arm),
-                Action("Perform this pair again", "R", "", lambda: self._perform_again("repeat")),
+                Action(
+                    "Perform this question again", "R", "", lambda: self._perform_again("repeat")
+                ),
                 Action(
                     "Invalid run: stop, and repeat", "X", "", lambda: self._perform_again("spoilt")
                 ),
@@ -102,7 +107,7 @@ class LiveBar:
         silent = time.monotonic() > self._heard + PERFORMER_TIMEOUT
         words = "No message from the performer." if silent else live.words
         running = live.phase == "performing" and not silent
-        colour = SIDES[live.role == "B"] if running and live.role in ("A", "B") else TEXT
+        colour = SIDES[NAMES.index(live.role)] if running and live.role in NAMES else TEXT
         colour = ALERT if silent or live.phase in ("disarmed", "waiting") else colour
         robot = "Rehearsal" if live.robot == "rehearsal" else "Hardware"
         self.words.setText(f"{robot}  |  {words}" + f", {live.elapsed:.1f} s" * running)
@@ -135,17 +140,22 @@ class LiveBar:
 
     def _draw(self, live: Live) -> None:
         """Draw the current run on its side. A finished A stays while B runs."""
-        pair_view, side = self._window.pair_view, int(live.role == "B")
+        pair_view = self._window.pair_view
+        side, scene = NAMES.index(live.role) if live.role in NAMES else 0, pair_view.scene
         if pair_view.display or live.phase == "disarmed":
             for drawn in list(pair_view.state.live):
                 pair_view.show_live(drawn, None)
-        elif live.role and pair_view.scene and len(live.state) == len(live.reference):
+        elif (
+            live.role
+            and scene
+            and len(live.state) == len(live.reference) == len(scene.signals.state)
+        ):
             if live.phase != "performing" or live.performance != self._tracing:
                 self._tracing, self._trace = live.performance, []
             self._trace.append([live.elapsed, *live.state, *live.reference])
-            table = np.pad(self._trace, [(0, 0), (0, len(pair_view.scene.body.actuators))])
-            name = {"B": "A", "repeat": "Start"}.get(live.role, live.role.title())
-            pair_view.state.names = name, "B"
-            pair_view.state.pushes = pair_view.scene.manoeuvre(live.scenario).pushes
+            table = np.pad(self._trace, [(0, 0), (0, len(scene.signals.effort))])
+            name = "Start" if live.role == "repeat" else live.role.title()
+            pair_view.state.names = NAMES if live.role in NAMES else (name, *NAMES[1:])
+            pair_view.state.pushes = scene.pushes(live.scenario)
             so_far = Performance.from_table(table, len(live.state), None)
             pair_view.show_live(side, so_far, live.scenario)

@@ -4,47 +4,47 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
 
-from hpl_ros.common.tables import GAINS_LAW, gains_by_state
 from hpl_ros.judging.scene import Scene
+from hpl_ros.judging.status_text import verdict
 from hpl_ros.panel.input import Action
 from hpl_ros.panel.widgets.theme import ALERT, FAINT, SIDES, TEXT
 from hpl_ros.performance import Performance
-from hpl_ros.robot.metrics import Metric, metrics
-from hpl_ros.study.messages import PairRecord
+from hpl_ros.robot.metrics import Metric
+from hpl_ros.study.messages import PairRecord, SideRecord
 from hpl_ros.study.requirement_text import amount, bound, title
 from hpl_ros.study.status import requirements_of
 from hpl_ros.teachers.trust import VERDICT_WORDS
-
-LAW = f"{GAINS_LAW}, in SI units"
 
 
 def keys(actions: list[Action]) -> str:
     rows = [(a.text, a.keys.replace(" ", "  or  "), a.pad.replace(" ", "  or  ")) for a in actions]
     sticks = "On a gamepad, the left stick scrubs and zooms, and the right stick orbits."
-    return _table(("", "Key", "Gamepad"), rows, "left") + _text(sticks, FAINT)
+    mouse = (
+        "On a plot, click to go to a moment, and scroll to zoom; with Ctrl, that zooms the values. "
+        "Double-click to see it all."
+    )
+    return _table(("", "Key", "Gamepad"), rows, "left") + _text(mouse, FAINT) + _text(sticks, FAINT)
 
 
 def numbers(
     pair: PairRecord, names: Sequence[str], runs: Sequence[Performance], scene: Scene
 ) -> str:
-    """Return what blind judging hides: the report's measures, and both sides' gains."""
-    body, runs = scene.body, [scene.labelled(run, pair.scenario) for run in runs]
+    """Return what blind judging hides: the report's measures, and what each side was given."""
+    names, measured = names[: len(runs)], (scene.labelled(run, pair.scenario) for run in runs)
     rows = [
-        (a.name + f" ({a.unit})" * bool(a.unit), _metric(a), _metric(b))
-        for a, b in zip(*(metrics(body, run) for run in runs), strict=True)
+        (each[0].name + f" ({each[0].unit})" * bool(each[0].unit), *map(_metric, each))
+        for each in zip(*map(scene.metrics, measured), strict=True)
     ]
-    page = _table(("", *names), rows) + _text(LAW, FAINT)
-    for name, side, colour in zip(names, (pair.a, pair.b), SIDES, strict=True):
-        page += _text(name, colour, "h3")
-        page += _gains(side.gains, side.timing, scene.columns, body.actuators)
-    return page
+    return _table(("", *names), rows) + _tuned(scene, names, pair.sides)
 
 
-def result(status: dict[str, Any]) -> str:
-    good = status["closing_check"] == "won" and all(each["met"] for each in status["requirements"])
+def result(status: dict[str, Any], scene: Scene) -> str:
+    """Return all that the one line of the verdict leaves out."""
+    tuned = {key: status[key] for key in ("gains", "timing", "parameters") if status.get(key)}
+    details = verdict(status)[1]
     return "".join(
         [
-            _text(status["verdict"], TEXT if good else ALERT, "h3"),
+            _text(details, ALERT) if details else "",
             _text(f"{status['reason']} It took {status['judgments']} judgments."),
             *(
                 _text(f"Judge {name}: {VERDICT_WORDS[judge['verdict']]}.")
@@ -52,8 +52,7 @@ def result(status: dict[str, Any]) -> str:
             ),
             *(_text(each["text"], ALERT) for each in status["disagreements"]),
             _requirements(status),
-            _text(LAW, FAINT),
-            _gains(status["gains"], status["timing"], status["states"], status["actuators"]),
+            _tuned(scene, ["Result"], [SideRecord(performance="", **tuned)]),
             _text("The study's folder, for hpl report and hpl export:", FAINT),
             _text(status["study"]),
         ]
@@ -75,17 +74,15 @@ def _metric(metric: Metric) -> str:
     return "> " * metric.lower_bound + _number(metric.value)
 
 
-def _gains(
-    gains: list[list[float]] | None,
-    timing: dict[str, float],
-    states: list[str],
-    actuators: list[str],
-) -> str:
-    rows = [(name, *map(_number, column)) for name, column in gains_by_state(gains or [], states)]
-    if not rows:
-        return _text("There are no gains to show, or too many.")
-    table = _table(["", *actuators], rows)
-    return table + "".join(_text(f"{name} = {value:.4g}") for name, value in timing.items())
+def _tuned(scene: Scene, names: Sequence[str], sides: Sequence[SideRecord]) -> str:
+    page = _text(scene.law, FAINT) if scene.law else ""
+    for heads, rows, side in scene.tables(names, sides):
+        if side is not None and len(sides) > 1:
+            page += _text(names[side], SIDES[side], "h3")
+        cells = [(name, *map(_number, values)) for name, values in rows]
+        nothing = _text(f"There are no {scene.tuned} to show, or too many.")
+        page += _table(["", *heads], cells) if rows else nothing
+    return page
 
 
 def _table(heads: Sequence[str], rows: Iterable[Sequence[str]], align: str = "right") -> str:

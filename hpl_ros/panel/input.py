@@ -10,6 +10,10 @@ from PyQt5.QtGui import QKeyEvent, QKeySequence
 
 # In the order of the joy package's game_controller_node, which is the same for every pad.
 PAD_BUTTONS = "A B X Y Back Guide Start LS RS LB RB Up Down Left Right".split()  # noqa: SIM905
+# That node gives the triggers as the axes after the sticks': 0 at rest, and -1 when pulled.
+PAD_TRIGGERS = ("LT", "RT")
+TRIGGER_PULLED = -0.6
+TRIGGER_RELEASED = -0.3
 PAD_SHIFT = "LB"
 DEAD_ZONE = 0.3  # share of a stick's travel
 LONGEST_STICK_STEP = 0.1  # seconds
@@ -21,7 +25,7 @@ class Action:
 
     Attributes:
         keys: as Qt writes them, between spaces: "U Ctrl+Z".
-        pad: likewise, each one of PAD_BUTTONS, perhaps after "LB+".
+        pad: likewise, each one of PAD_BUTTONS or PAD_TRIGGERS, perhaps after "LB+".
         repeats: whether holding the key does it again.
     """
 
@@ -63,6 +67,9 @@ class Controls:
         """A pad sends its whole state many times a second, so only a new press counts."""
         before = self._down
         self._down = {name for name, down in zip(PAD_BUTTONS, buttons, strict=False) if down}
+        for name, axis in zip(PAD_TRIGGERS, axes[4:], strict=False):
+            if axis < (TRIGGER_RELEASED if name in before else TRIGGER_PULLED):
+                self._down.add(name)
         shift = f"{PAD_SHIFT}+" if PAD_SHIFT in self._down else ""
         pressed = {shift + name for name in self._down - before}
         for action in self.actions:

@@ -1,38 +1,46 @@
-"""Where a pair is watched: two views, the playback controls and the plots."""
+"""Where a question is watched: a view for each side, the playback controls and the plots."""
 
-from PyQt5.QtCore import Qt
-from PyQt5.QtWidgets import QSlider, QWidget
+from PyQt5.QtCore import pyqtSignal
+from PyQt5.QtWidgets import QBoxLayout, QWidget
 
+from hpl_ros.judging.difference import MAGNIFICATIONS, clearest_stretch, magnification
 from hpl_ros.judging.plot_series import menus
-from hpl_ros.judging.scene import Scene
+from hpl_ros.judging.scene import DrawnRun, Scene
 from hpl_ros.panel.playback import Playback
 from hpl_ros.panel.plots import Plot
 from hpl_ros.panel.render.renderers import make_renderer
-from hpl_ros.panel.render.viewport import View, ViewState
-from hpl_ros.panel.widgets.theme import Button, column, label, row
+from hpl_ros.panel.render.viewport import NAMES, View, ViewState
+from hpl_ros.panel.timeline import Timeline
+from hpl_ros.panel.widgets.theme import Button, boxed, column, label, row
 from hpl_ros.performance import Performance
 from hpl_ros.study.messages import BEST, Display
 from hpl_ros.trial import NOMINAL
 
-MAGNIFICATIONS = (1, 3, 10)
-SLIDER_STEPS = 1000
+SHORTEST_DURATION = 0.01  # seconds, for runs that were all aborted at once
 
 
 class PairView(QWidget):
-    """Plays a pair's performances in step, through one camera.
+    """Plays a question's performances in step, through one camera.
 
     Attributes:
-        display: the pair that was last presented.
+        display: the question that was last presented.
+        sides: how many it has.
         playback: the clock; connect to its `moved` to play anything else in step.
+        sought: gives each time to which the operator moves the playback.
     """
+
+    sought = pyqtSignal(float)
 
     def __init__(self) -> None:
         super().__init__()
         self.state, self.playback = ViewState(), Playback()
         self.scene: Scene | None = None
         self.display: Display | None = None
-        self.views = [View(self.state, (0,)), View(self.state, (1,))]
-        self.plots = [Plot() for _ in range(3)]
+        self.views = [View(self.state, (side,)) for side in range(len(NAMES))]
+        self.plots = [Plot(), Plot(close_up=True), Plot()]
+        self.timeline = Timeline()
+        self.sides, self._overlaid = 2, False
+        self._chosen_magnification: int | None = None
         self._play = Button("", self.toggle_play)
         self._play.setFixedWidth(118)
         self._speed = Button("", self.next_speed)
@@ -42,24 +50,27 @@ class PairView(QWidget):
             toggle.setCheckable(True)
         self._clock = label(style="faint")
         self._clock.setFixedWidth(48)
-        self._slider = QSlider(Qt.Orientation.Horizontal)
-        self._slider.setRange(0, SLIDER_STEPS)
-        self._slider.setPageStep(SLIDER_STEPS // 20)
-        self._slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._slider.actionTriggered.connect(self._on_slider)
-        controls = self._play, self._slider, self._clock, self._speed, self._overlay, self._magnify
+        self._cell_layouts = [row(view, stretch=(0,)) for view in self.views]
+        self._cells = [boxed(each) for each in self._cell_layouts]
+        controls = self._play, self.timeline, self._clock, self._speed, self._overlay, self._magnify
         layout = column(
-            row(*self.views, stretch=(0, 1)),
+            row(*self._cells, stretch=(0, 1, 2, 3)),
             row(*controls, stretch=(1,)),
             row(*(plot.card for plot in self.plots), stretch=(0, 1, 2)),
         )
-        layout.setStretch(0, 5)
-        layout.setStretch(2, 2)
+        layout.setStretch(0, 4)
+        layout.setStretch(2, 3)
         self.setLayout(layout)
         self.playback.moved.connect(self._on_time)
         for view in self.views:
             view.orbited.connect(self.redraw)
-        self._label_controls()
+        for sought in (self.timeline.sought, *(plot.sought for plot in self.plots)):
+            sought.connect(self._seek)
+        self._arrange(2)
+
+    def add_beside(self, side: int, widget: QWidget) -> None:
+        """Put a widget next to one side's view."""
+        self._cell_layouts[side].insertWidget(0, widget, 1)
 
     def set_scene(self, scene: Scene) -> None:
         self.scene, self.display = scene, None
@@ -69,23 +80,28 @@ class PairView(QWidget):
             plot.offer(signals)
 
     def present(self, display: Display) -> None:
-        """Play a pair from its start. It must fit the scene."""
+        """Play a question from where its sides differ most. It must fit the scene."""
         assert self.scene
-        self.display, pair = display, display[0]
-        self.state.names = ("Best", "Start") if pair.id == BEST else ("A", "B")
-        self.state.pushes = self.scene.manoeuvre(pair.scenario).pushes
-        self.state.scenario = pair.scenario
-        self.state.waiting_for = ""
+        self.display, pair, state = display, display.pair, self.state
+        state.names = ("Best", "Start", *NAMES[2:]) if pair.id == BEST else NAMES
+        state.recorded = {place for place, side in enumerate(pair.sides) if side.recorded}
+        state.pushes, state.waiting_for = self.scene.pushes(pair.scenario), ""
         self._prepare_runs()
-        runs = list(self.state.runs.values())
-        duration = max(*(drawn.run.time[-1] for drawn in runs), self.scene.body.dt)
-        for plot in self.plots:
-            plot.compare(runs, duration, self.state.pushes)
-        self.playback.start(duration)
-        self._label_controls()
+        runs = list(state.runs.values())
+        duration = max(*(drawn.end for drawn in runs), SHORTEST_DURATION)
+        plots = [plot for plot in self.plots if plot.menu.count()]
+        for plot in plots:
+            plot.compare(runs, duration)
+        leading = max(plots, key=lambda plot: plot.opens_close_up)
+        stretch = clearest_stretch(leading.signal, runs)
+        for plot in plots:
+            plot.mark_stretch(stretch)
+        self.timeline.duration, self.timeline.stretch = duration, stretch
+        self.playback.start(duration, stretch[0] if stretch else 0)
+        self._arrange(len(runs))
 
     def dim(self, reason: str) -> None:
-        """Stop and dim the pair, and say why, until the next is presented."""
+        """Stop and dim the question, and say why, until the next is presented."""
         if reason != self.state.waiting_for:
             self.state.waiting_for, self.display = reason, None
             self.playback.play(False)
@@ -93,23 +109,27 @@ class PairView(QWidget):
             self.redraw()
 
     def show_live(self, side: int, so_far: Performance | None, scenario: str = NOMINAL) -> None:
-        """Draw a performance that is going on as A (0) or B (1). None goes back to recordings."""
-        self.state.live.pop(side, None)
-        if so_far and self.scene and self.state.renderer and self.scene.fits(so_far):
-            self.state.scenario = scenario
-            self.state.live[side] = self.scene.drawn(so_far, self.state.magnification, scenario)
-            self.state.renderer.prepare(
-                [*self.state.runs.values(), *self.state.live.values()], scenario
-            )
+        """Draw a performance that is going on, never magnified. None goes back to recordings."""
+        state = self.state
+        state.live.pop(side, None)
+        if so_far and self.scene and state.renderer and self.scene.fits(so_far):
+            state.live[side] = self.scene.drawn(so_far, 1, scenario)
+            state.renderer.prepare([*state.runs.values(), *state.live.values()], scenario)
+            if side >= self.sides:
+                self._arrange(side + 1)
         self.redraw()
+
+    def mark_moment(self, time: float | None) -> None:
+        if time != self.timeline.moment:
+            self.timeline.moment = time
+            self.timeline.update()
 
     def toggle_play(self) -> None:
         self.playback.play(bool(self.display) and not self.playback.playing)
         self._label_controls()
 
     def step(self, seconds: float) -> None:
-        self.playback.scrub(self.playback.time + seconds)
-        self._label_controls()
+        self._seek(self.playback.time + seconds)
 
     def replay(self) -> None:
         if self.display:
@@ -121,49 +141,75 @@ class PairView(QWidget):
         self._label_controls()
 
     def toggle_overlay(self) -> None:
-        left, right = self.views
-        left.sides = (0,) if len(left.sides) > 1 else (0, 1)
-        right.setVisible(len(left.sides) == 1)
-        self._label_controls()
+        self._overlaid = not self._overlaid
+        self._arrange(self.sides)
+
+    def toggle_close_up(self) -> None:
+        """Show the whole performance in every plot, or else only where the sides differ most."""
+        close_up = not any(plot.close_up for plot in self.plots)
+        for plot in self.plots:
+            plot.close_up = close_up
+            plot.reset_zoom()
 
     def next_magnification(self) -> None:
+        """The operator's choice then stays, until the views are reset."""
         place = MAGNIFICATIONS.index(self.state.magnification)
-        self.state.magnification = MAGNIFICATIONS[(place + 1) % len(MAGNIFICATIONS)]
+        self._chosen_magnification = MAGNIFICATIONS[(place + 1) % len(MAGNIFICATIONS)]
         self._prepare_runs()
-        self._label_controls()
 
     def orbit(self, right: float, up: float, zoom: float = 1) -> None:
         self.state.camera.orbit(right, up)
         self.state.camera.zoom(zoom)
         self.redraw()
 
-    def reset_camera(self) -> None:
+    def reset_views(self) -> None:
         self.state.camera.reset()
-        self.redraw()
+        self._chosen_magnification = None
+        for plot in self.plots:
+            plot.close_up = plot.opens_close_up
+            plot.reset_zoom()
+        self._prepare_runs()
 
     def redraw(self) -> None:
         for view in self.views:
             view.update()
 
-    def _prepare_runs(self) -> None:
-        if self.display and self.scene and self.state.renderer:
-            pair, performances = self.display
-            runs = [
-                self.scene.drawn(run, self.state.magnification, pair.scenario)
-                for run in performances
-            ]
-            self.state.runs = dict(enumerate(runs))
-            self.state.renderer.prepare(runs, pair.scenario)
+    def _arrange(self, sides: int) -> None:
+        self.sides, shown = sides, 1 if self._overlaid else sides
+        self.views[0].sides = tuple(range(sides)) if self._overlaid else (0,)
+        directions = QBoxLayout.Direction
+        for side, (cell, layout) in enumerate(zip(self._cells, self._cell_layouts, strict=True)):
+            cell.setVisible(side < shown)
+            layout.setDirection(directions.TopToBottom if shown > 2 else directions.LeftToRight)
+        self._label_controls()
         self.redraw()
 
-    def _on_slider(self) -> None:
-        self.playback.scrub(self.playback.duration * self._slider.sliderPosition() / SLIDER_STEPS)
+    def _prepare_runs(self) -> None:
+        state, scene = self.state, self.scene
+        if self.display and scene and state.renderer:
+            (pair, performances), renderer = self.display, state.renderer
+
+            def prepared(factor: int) -> list[DrawnRun]:
+                runs = [scene.drawn(run, factor, pair.scenario) for run in performances]
+                renderer.prepare(runs, pair.scenario)
+                return runs
+
+            runs = prepared(1)
+            factor = self._chosen_magnification or magnification(runs, renderer.extent)
+            state.magnification = factor
+            state.runs = dict(enumerate(runs if factor == 1 else prepared(factor)))
         self._label_controls()
+        self.redraw()
+
+    def _seek(self, time: float) -> None:
+        self.playback.scrub(time)
+        self._label_controls()
+        self.sought.emit(self.playback.time)
 
     def _on_time(self, time: float) -> None:
-        self.state.time = time
+        self.state.time = self.timeline.time = time
         self._clock.setText(f"{time:.1f} s")
-        self._slider.setValue(round(SLIDER_STEPS * time / (self.playback.duration or 1)))
+        self.timeline.update()
         for plot in self.plots:
             plot.move_cursor(time)
         self.redraw()
@@ -173,6 +219,6 @@ class PairView(QWidget):
         self._play.setText("Freeze\tSpace" if self.playback.playing else "Play\tSpace")
         self._speed.setText("Slow\tL" if speed == 1 else f"Speed 1/{1 / speed:g}\tL")
         self._speed.setChecked(speed < 1)
-        self._overlay.setChecked(len(self.views[0].sides) > 1)
+        self._overlay.setChecked(self._overlaid)
         self._magnify.setText("Magnify\tM" if times == 1 else f"Error x{times}\tM")
         self._magnify.setChecked(times > 1)

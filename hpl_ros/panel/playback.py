@@ -1,4 +1,4 @@
-"""The one clock that both sides, the plots and anything else play by."""
+"""The one clock that the sides, the plots and anything else play by."""
 
 import time
 
@@ -27,9 +27,9 @@ class Playback(QObject):
     def time(self) -> float:
         return min(self._time, self.duration)
 
-    def start(self, duration: float) -> None:
+    def start(self, duration: float, at: float = 0) -> None:
         self.duration = duration
-        self.seek(0)
+        self.seek(at)
         self.play(True)
 
     def play(self, playing: bool) -> None:

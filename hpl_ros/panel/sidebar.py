@@ -2,16 +2,15 @@
 
 from PyQt5.QtCore import Qt
 from PyQt5.QtGui import QColor
-from PyQt5.QtWidgets import QListWidget, QListWidgetItem, QProgressBar, QWidget
+from PyQt5.QtWidgets import QListWidget, QListWidgetItem, QProgressBar, QSizePolicy, QWidget
 
 from hpl_ros.judging import status_text
-from hpl_ros.judging.session import ANSWERS, Session
+from hpl_ros.judging.session import Session, answer_words
 from hpl_ros.panel.widgets.theme import FAINT, SIDES, Button, boxed, column, label
 from hpl_ros.study.messages import ListedAnswer
 from hpl_ros.study.status import spent
 
-WIDTH = 230
-COLOURS = dict(zip("ab", SIDES, strict=True))
+COLOURS = dict(zip("abcd", SIDES, strict=True))
 
 
 class Sidebar(QWidget):
@@ -23,22 +22,26 @@ class Sidebar(QWidget):
         self._listed: list[ListedAnswer] = []
         self._count, self._bar = label(), QProgressBar()
         self._bar.setTextVisible(False)
-        self._outlook = [(label(style="heading"), label(wrap=True)) for _ in range(3)]
+        self._outlook = label(style="faint", wrap=True)
         self._enough = label("Little is left to gain. You can finish now.", "alert", wrap=True)
         self.history = QListWidget()
         self.history.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.history.setWordWrap(True)
+        self.history.setMinimumHeight(24)
+        self.history.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.history.itemClicked.connect(self._on_click)
         progress = column(
             self._count,
             self._bar,
-            *(part for pair in self._outlook for part in pair),
+            self._outlook,
             self._enough,
             Button("Best against start\tV", session.toggle_best),
         )
-        answers = column(label("YOUR ANSWERS  ↑ ↓", "heading"), self.history, stretch=(1,))
-        cards = boxed(progress, "card", margin=12), boxed(answers, "card", margin=12)
+        answers = column(label("YOUR ANSWERS", "heading"), self.history, stretch=(1,))
+        cards = boxed(progress, "card", margin=10), boxed(answers, "card", margin=10)
         self.setLayout(column(*cards, stretch=(1,)))
-        self.setFixedWidth(WIDTH)
+        # It gives way to the bars that may appear above it.
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
 
     def refresh(self) -> None:
         session, progress = self._session, self._session.study.progress
@@ -47,11 +50,8 @@ class Sidebar(QWidget):
         self._count.setText(spent(status) if status else "No study yet")
         self._bar.setMaximum(budget)
         self._bar.setValue(min(done, budget))
-        said = list(status_text.outlook(progress).items()) if progress else []
-        for labels, texts in zip(self._outlook, said or [("", "")] * 3, strict=True):
-            for part, text in zip(labels, texts, strict=True):
-                part.setText(text)
-                part.setVisible(bool(text))
+        self._outlook.setText("\n".join(status_text.outlook(progress) if progress else []))
+        self._outlook.setVisible(bool(self._outlook.text()))
         self._enough.setVisible(
             bool(progress and progress.enough and session.study.state != "finished")
         )
@@ -59,7 +59,7 @@ class Sidebar(QWidget):
             self._listed = answers
             self.history.clear()
             for answer in answers:
-                item = QListWidgetItem(f"{answer.number}.  {ANSWERS[answer.answer]}", self.history)
+                item = QListWidgetItem(f"{answer.number}.  {answer_words(answer)}", self.history)
                 item.setForeground(QColor(COLOURS.get(answer.answer, FAINT)))
         pairs = [answer.pair for answer in answers]
         chosen = pairs.index(session.reviewing) if session.reviewing in pairs else -1

@@ -1,54 +1,70 @@
-"""The camera's recordings of A and B, played in step with the views below them."""
+"""The camera's recording of each side, played in step with the view beside it."""
 
 from bisect import bisect_right
 
-from PyQt5.QtCore import Qt
-from PyQt5.QtGui import QPixmap
-from PyQt5.QtWidgets import QSizePolicy, QWidget
+from PyQt5.QtCore import QRect, Qt
+from PyQt5.QtGui import QColor, QPainter, QPaintEvent, QPixmap
+from PyQt5.QtWidgets import QWidget
 
 from hpl_ros.panel.pair_view import PairView
-from hpl_ros.panel.widgets.theme import CENTRED, label, row
+from hpl_ros.panel.widgets.theme import CARD
 from hpl_ros.study.messages import PairRecord
 from hpl_ros.study.storage.camera_frames import Film, load_film
 
-HEIGHT = 180
+
+class FilmScreen(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.film: Film = []
+        self.picture = QPixmap()
+        self._frame = -1
+        self.setMinimumSize(120, 80)
+        self.hide()
+
+    def load(self, film: Film) -> None:
+        self.film, self.picture, self._frame = film, QPixmap(), -1
+        self.update()
+
+    def seek(self, time: float) -> None:
+        frame = max(bisect_right(self.film, time, key=lambda picture: picture[0]) - 1, 0)
+        if self.film and frame != self._frame:
+            self._frame, picture = frame, QPixmap()
+            if picture.loadFromData(self.film[frame][1]):
+                self.picture = picture
+                self.update()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        place = QRect()
+        place.setSize(self.picture.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio))
+        place.moveCenter(self.rect().center())
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(CARD))
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawPixmap(place, self.picture)
 
 
-class Films(QWidget):
-    """Hidden unless the pair has a film."""
+class Films:
+    """The screens are hidden unless the question has a film."""
 
     def __init__(self, pair_view: PairView) -> None:
-        super().__init__()
-        self._pair_view = pair_view
+        self._playback = pair_view.playback
         self._pair: PairRecord | None = None
-        self._films: list[Film] = [[], []]
-        self._frames = [-1, -1]
-        self.screens = [label(style="card") for _ in self._films]
-        for screen in self.screens:
-            screen.setAlignment(CENTRED)
-            screen.setFixedHeight(HEIGHT)
-            screen.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.setLayout(row(*self.screens, stretch=(0, 1)))
-        pair_view.playback.moved.connect(self._on_time)
+        self.screens = [FilmScreen() for _ in pair_view.views]
+        for side, screen in enumerate(self.screens):
+            pair_view.add_beside(side, screen)
+            self._playback.moved.connect(screen.seek)
 
     def show_pair(self, pair: PairRecord | None) -> None:
-        """Call it often, since a film may be written just after its pair is shown."""
+        """Call it often, since a film may be written just after its question is shown."""
         if pair is not self._pair:
-            self._pair, self._films, self._frames = pair, [[], []], [-1, -1]
+            self._pair = pair
             for screen in self.screens:
-                screen.clear()
-        for place, side in enumerate((pair.a, pair.b) if pair and not pair.simulated else ()):
+                screen.load([])
+        for screen, side in zip(self.screens, pair.sides if pair else (), strict=False):
             assert pair is not None
-            self._films[place] = self._films[place] or load_film(pair.study, side.performance)
-        self.setMaximumWidth(self._pair_view.width())
-        self.setVisible(any(self._films))
-        self._on_time(self._pair_view.playback.time)
-
-    def _on_time(self, time: float) -> None:
-        for place, film in enumerate(self._films):
-            frame = max(bisect_right(film, time, key=lambda picture: picture[0]) - 1, 0)
-            if film and frame != self._frames[place]:
-                self._frames[place], picture = frame, QPixmap()
-                if picture.loadFromData(film[frame][1]):
-                    smooth = Qt.TransformationMode.SmoothTransformation
-                    self.screens[place].setPixmap(picture.scaledToHeight(HEIGHT, smooth))
+            # A check may be made from a recording, whose film would give it away.
+            if not screen.film and (side.recorded or not pair.simulated):
+                screen.load(load_film(pair.study, side.performance))
+                screen.seek(self._playback.time)
+        for screen in self.screens:
+            screen.setVisible(any(each.film for each in self.screens))

@@ -7,11 +7,12 @@ from PyQt5.QtCore import Qt, QTimer, pyqtSignal
 from PyQt5.QtGui import QCloseEvent, QKeyEvent
 from PyQt5.QtWidgets import QLineEdit, QSizePolicy, QTextBrowser, QWidget
 
-from hpl_ros.feedback import Answer
+from hpl_ros.feedback import SIDES, Answer
 from hpl_ros.judging import status_text
 from hpl_ros.judging.scene import Scene
 from hpl_ros.judging.session import ANSWERS, EXTRA_JUDGMENTS, Session
 from hpl_ros.panel import bindings, info_pages
+from hpl_ros.panel.hint_card import HintCard
 from hpl_ros.panel.input import Action, Controls
 from hpl_ros.panel.pair_view import PairView
 from hpl_ros.panel.sidebar import Sidebar
@@ -20,9 +21,12 @@ from hpl_ros.study.messages import BEST, LONGEST_NOTE
 
 SIZE = (1320, 690)
 REFRESH_MILLISECONDS = 100
-ANSWER_KEYS: dict[Answer, str] = {"a": "←", "tie": "T", "both_bad": "N", "skip": "S", "b": "→"}
+SIDE_WIDTH = 276  # pixels, as are the next two
+PAGE_WIDTH = 430
+WIDE_PAGE_WIDTH = 600
+ANSWER_KEYS: dict[Answer, str] = {"tie": "T", "both_bad": "N", "skip": "S"}
 SWAP_QUESTION = (
-    "A quick check: on a few pairs you chose the side that is worse by every measure. "
+    "A quick check: on a few questions you chose the side that is worse by every measure. "
     "Might you have had A and B the other way round? Your answers are set aside until you say."
 )
 
@@ -36,11 +40,18 @@ class Window(QWidget):
         super().__init__()
         self.session, self._namespace = session, namespace
         self.pair_view, self.sidebar = PairView(), Sidebar(session)
+        self.hints = HintCard(session, self.pair_view)
         self.controls = Controls(partial(bindings.steer, self.pair_view))
         self.controls.actions += [
             *bindings.judging(session),
+            *self.hints.key_actions(),
             Action("Write a note", "W", "", self._open_note),
-            Action("Gains and metrics", "G", "LB+X", partial(self._toggle_page, "numbers")),
+            Action(
+                "Gains or parameters, and metrics",
+                "G",
+                "LB+X",
+                partial(self._toggle_page, "numbers"),
+            ),
             Action("These keys", "H F1 ?", "LB+RS", partial(self._toggle_page, "keys")),
             Action("Scroll this page", "PgDown", "LB+LS", self._scroll_page),
             *bindings.watching(self.pair_view),
@@ -52,6 +63,8 @@ class Window(QWidget):
         self._build()
         self._posted.connect(self._run)
         self.pair_view.views[0].painted.connect(self._on_painted)
+        for plot in self.pair_view.plots:
+            plot.limited.connect(session.limit)
         self._timer = QTimer(self)
         self._timer.timeout.connect(self.refresh)
         self._timer.start(REFRESH_MILLISECONDS)
@@ -68,8 +81,10 @@ class Window(QWidget):
     def set_scene(self, scene: Scene) -> None:
         self.setWindowTitle(f"hpl: {scene.name}, judged by {self.session.study.operator}")
         self.pair_view.set_scene(scene)
-        if scene.shapes and (missing := scene.shapes.missing):
-            self.session.say(f"Links are sticks where a mesh cannot be read, as {missing[0]}.")
+        self.hints.set_scene(scene)
+        self._numbers.setText(f"{scene.tuned.capitalize()}\tG")
+        if scene.notice:
+            self.session.say(scene.notice)
 
     def refresh(self) -> None:
         """Make every widget agree with the session."""
@@ -87,19 +102,25 @@ class Window(QWidget):
             (self.title, self.subtitle), status_text.headline(session), strict=True
         ):
             part.setText(text)
-        self.status.setText(session.notice)
+        self.status.setText(session.notice or status_text.advice(session))
+        self.provenance.setText(status_text.provenance(session))
         self.warning.setText(status_text.warning(session))
         self.warning.setVisible(bool(self.warning.text()))
         self.question.setVisible(session.study.questioned)
-        self._answering.setVisible(not finished)
+        for part in (self._choosing, self._not_choosing, self._pause, self._finish):
+            part.setVisible(not finished)
         self._ending.setVisible(finished)
-        for answer in self.answers.values():
-            answer.setEnabled(session.can_answer)
+        self.hints.setVisible(not finished and self._page != "keys")
+        self._label_answers()
+        limits = session.study.progress.limits if session.study.progress else []
+        for plot in pair_view.plots:
+            plot.show_limits(limits, may_change=session.study.running)
         self._pause.setText("Resume\tP" if session.study.state == "paused" else "Pause\tP")
         for control in (self._pause, self._finish):
             control.setEnabled(session.study.running)
         self._write_page(self._page or ("result" if finished else ""))
         self.sidebar.refresh()
+        self.hints.refresh()
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         if not event:
@@ -135,12 +156,13 @@ class Window(QWidget):
             long.setFixedHeight(18)
         self._pause = self._button("", session.toggle_pause)
         self._finish = self._button("Finish\tF", session.finish)
+        self._numbers = self._button("Gains\tG", partial(self._toggle_page, "numbers"))
         header = row(
             self.title,
             self.subtitle,
             self._button("Undo\tU", session.undo),
             self._button("Note\tW", self._open_note),
-            self._button("Gains\tG", partial(self._toggle_page, "numbers")),
+            self._numbers,
             self._pause,
             self._finish,
             self._button("Keys\tH", partial(self._toggle_page, "keys")),
@@ -160,22 +182,27 @@ class Window(QWidget):
         self.page.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._bars = column(self.question, self.note)
 
-        self.answers = {
+        chosen: dict[Answer, Button] = {
+            side: self._button("", partial(session.answer, side), side) for side in SIDES
+        }
+        others = {
             answer: self._button(
-                f"{ANSWERS[answer]}\t{key}",
-                partial(session.answer, answer),
-                answer if answer in ("a", "b") else "answer",
+                f"{ANSWERS[answer]}\t{key}", partial(session.answer, answer), "answer"
             )
             for answer, key in ANSWER_KEYS.items()
         }
-        self._answering = boxed(row(*self.answers.values(), stretch=(0, 4)))
+        self.answers = chosen | others
+        self._choosing = boxed(row(*chosen.values(), stretch=(0, 1, 2, 3)))
+        self._not_choosing = boxed(row(*others.values(), spacing=5))
         more = self._button(f"Judge {EXTRA_JUDGMENTS} more\tE", session.extend, "answer")
         close = self._button("Close\tCtrl+Q", self.close, "answer")
         earlier = self._button("My answers\t↑", partial(session.browse, -1), "answer")
         self._ending = boxed(row(more, earlier, close, stretch=(0, 1, 2)))
-        watching = column(self.pair_view, self._answering, self._ending, stretch=(0,))
-        middle = row(watching, self.sidebar, self.page, stretch=(0,))
-        footer = row(self.warning, self.status, stretch=(0, 1))
+        watching = column(self.pair_view, self._choosing, self._ending, stretch=(0,))
+        beside = column(self.sidebar, self.page, self.hints, self._not_choosing, stretch=(0, 1))
+        self._beside, self.provenance = boxed(beside), label(style="faint")
+        middle = row(watching, self._beside, stretch=(0,))
+        footer = row(self.warning, self.status, self.provenance, stretch=(0, 1))
         layout = column(header, self._bars, middle, footer, stretch=(2,))
         layout.setContentsMargins(12, 10, 12, 6)
         self.setLayout(layout)
@@ -184,6 +211,16 @@ class Window(QWidget):
         self.setStyleSheet(STYLE)
         self.setWindowTitle("hpl")
         self.resize(*SIZE)
+
+    def _label_answers(self) -> None:
+        sides = self.pair_view.sides
+        for place, side in enumerate(SIDES):
+            name = side.upper()
+            text = f"{name} is best\t{name}" if sides > 2 else f"{ANSWERS[side]}\t{'←→'[place % 2]}"
+            self.answers[side].setText(text)
+            self.answers[side].setVisible(place < sides)
+        for answer in self.answers.values():
+            answer.setEnabled(self.session.can_answer)
 
     def _button(self, text: str, act: Callable[[], object], style: str = "") -> Button:
         return Button(text, partial(self._run, act), style)
@@ -214,12 +251,13 @@ class Window(QWidget):
         elif page == "numbers" and pair_view.display and pair_view.scene:
             pair, runs = pair_view.display
             text = info_pages.numbers(pair, pair_view.state.names, runs, pair_view.scene)
-        elif page == "result" and progress:
-            text = info_pages.result(progress.status)
+        elif page == "result" and progress and pair_view.scene:
+            text = info_pages.result(progress.status, pair_view.scene)
         if text != self._written:
             self._written = text
             self.page.setHtml(text)
-            wide = page == "keys" or (pair_view.scene and len(pair_view.scene.body.actuators) > 4)
-            self.page.setFixedWidth(min(600 if wide else 400, self.width() // 2))
+            wide = page == "keys" or (pair_view.scene and len(pair_view.scene.signals.effort) > 4)
+            width = min(WIDE_PAGE_WIDTH if wide else PAGE_WIDTH, self.width() // 2)
+            self._beside.setFixedWidth(width if text else SIDE_WIDTH)
             self.sidebar.setVisible(not text)
             self.page.setVisible(bool(text))

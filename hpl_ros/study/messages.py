@@ -135,6 +135,10 @@ class FromJudge(Record):
     id: str = Field(default="", max_length=64)
     operator: str = Field(default="operator", min_length=1, max_length=LONGEST_NAME)
 
+    @property
+    def needs_acknowledging(self) -> bool:
+        return True
+
 
 class JudgmentRecord(FromJudge):
     """An answer. It replaces the operator's earlier one to that pair only with `revise`.
@@ -188,6 +192,11 @@ class Command(FromJudge):
     limit: LimitRecord | None = None
     strength: Literal["much"] | None = None
     hints: list[HintRecord] = Field(default_factory=list, max_items=MOST_HINTS)
+
+    @property
+    def needs_acknowledging(self) -> bool:
+        """A `consider` is sent once, so that an answer never waits behind it."""
+        return self.action != "consider"
 
 
 class ListedAnswer(Schema):

@@ -206,7 +206,9 @@ class StudyService:
             case "consider":
                 hints = tuple(Hint(**hint.dict()) for hint in command.hints)
                 self._check_hints(hints)
-                self.considered = Feedback("skip", command.strength, hints)
+                # It may arrive after its answer, which travels on another topic.
+                if study.pair and command.pair in ("", study.pair.id):
+                    self.considered = Feedback("skip", command.strength, hints)
             case "review":
                 best = command.pair == BEST
                 return (

@@ -10,7 +10,7 @@ from tasks import write_task
 
 from hpl_ros.errors import InvalidInput
 from hpl_ros.feedback import Feedback
-from hpl_ros.judging.scene import Scene
+from hpl_ros.judging.scenes import make_scene
 from hpl_ros.judging.session import Session
 from hpl_ros.panel.hardware_bar import LiveBar
 from hpl_ros.panel.window import Window
@@ -172,7 +172,7 @@ def test_the_panel_arms_stops_shows_the_run_and_then_the_films(start, qtbot):
         window = Window(Session("ada", lambda record: "id"), "/hpl")
         qtbot.addWidget(window)
         bar = LiveBar(window, calls.append, sent.append)
-        window.set_scene(Scene(study.problem.task.record()))
+        window.set_scene(make_scene(study.problem.task.record()))
         window.show()
         assert not bar.bar.isVisible()
 
@@ -199,7 +199,7 @@ def test_the_panel_arms_stops_shows_the_run_and_then_the_films(start, qtbot):
     assert bar.alike.isVisible()
     for time, colour in ((0.3, "red"), (0.5, "blue")):
         window.pair_view.playback.scrub(time)
-        assert bar.films.screens[1].pixmap().toImage().pixelColor(5, 5) == QColor(colour)
+        assert bar.films.screens[1].picture.toImage().pixelColor(5, 5) == QColor(colour)
     qtbot.keyClicks(window, "rx")
     assert [(command.action, command.pair) for command in sent] == [
         ("repeat", pair.id),

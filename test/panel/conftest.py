@@ -1,8 +1,9 @@
 import pytest
+from PyQt5.QtCore import Qt
 
 from hpl_ros.common.files import shipped
 from hpl_ros.errors import InvalidInput
-from hpl_ros.judging.scene import Scene
+from hpl_ros.judging.scenes import make_scene
 from hpl_ros.judging.session import Session
 from hpl_ros.panel.window import Window
 from hpl_ros.starters.resolve import resolve
@@ -96,8 +97,23 @@ def harness(tmp_path, robot):
 def window(qtbot, harness):
     window = Window(harness.join("<b>ada"), "/hpl")
     qtbot.addWidget(window)
-    window.set_scene(Scene(harness.study.problem.task.record()))
+    window.set_scene(make_scene(harness.study.problem.task.record()))
     window.show()
     window.refresh()
     window.pair_view.playback.play(False)
     return window
+
+
+@pytest.fixture
+def press(qtbot, window, harness):
+    """Watch for a second and press a key, for each key."""
+
+    def press_(*keys, modifier=Qt.NoModifier):
+        for key in keys:
+            window.grab()
+            harness.now += 1
+            qtbot.keyClick(window.focusWidget() or window, key, modifier)
+            harness.deliver()
+            window.refresh()
+
+    return press_

@@ -13,14 +13,14 @@ from PyQt5.QtWidgets import QApplication
 from hpl_ros import Task
 from hpl_ros.panel.application import make_application, run_window
 from hpl_ros.panel.hardware_bar import LiveBar
-from hpl_ros.judging.scene import Scene
+from hpl_ros.judging.scenes import make_scene
 from hpl_ros.judging.session import Session
 from hpl_ros.panel.window import Window
 from hpl_ros.study.messages import Live
 
 application, calls = make_application(), []
 window = Window(Session("ada", lambda record: "id"), "/hpl")
-window.set_scene(Scene(Task.load("pendulum").record()))
+window.set_scene(make_scene(Task.load("pendulum").record()))
 bar = LiveBar(window, calls.append, print)
 bar.on_live(Live(robot="rehearsal", phase="holding"))
 

@@ -4,9 +4,9 @@ import pytest
 from hpl_ros import Performance
 from hpl_ros.judging import status_text
 from hpl_ros.judging.plot_series import menus
-from hpl_ros.judging.scene import Scene
+from hpl_ros.judging.scenes import make_scene
 from hpl_ros.panel import info_pages
-from hpl_ros.study.messages import Live, PairRecord, SideRecord
+from hpl_ros.study.messages import Display, Live, PairRecord, SideRecord
 
 SPEC = {
     "robot": {"a": [[0, 1], [-1, 0]], "b": [[0], [1]], "joints": ["mass"], "rate": 10},
@@ -22,7 +22,7 @@ SPEC = {
 
 @pytest.fixture
 def scene():
-    return Scene({"name": "mass", "spec": SPEC})
+    return make_scene({"name": "mass", "spec": SPEC})
 
 
 @pytest.fixture
@@ -35,19 +35,19 @@ def run():
 
 
 def test_the_plots_have_a_line_for_each_requirement(scene, run):
-    position, error, effort = (menu[0].limits(scene.drawn(run).run) for menu in menus(scene))
+    position, error, effort = (menu[0].required(scene.drawn(run).run) for menu in menus(scene))
     lines = [(1, 2.9, 0.55), (2, 2.9, 0.49), (2, 2.9, 0.51), (3.6, 4, 0.47), (3.6, 4, 0.53)]
     assert np.allclose(position, lines)
     assert np.allclose(error, np.array(lines) - [0, 0, 0.5])
     assert effort == [(0, 4, -7), (0, 4, 7)]
-    assert menus(scene)[0][0].limits(scene.drawn(run, scenario="larger").run) == []
+    assert menus(scene)[0][0].required(scene.drawn(run, scenario="larger").run) == []
 
 
 @pytest.mark.parametrize("robot", ["pendulum"])
 def test_a_plot_follows_the_axis_that_moves_until_the_operator_chooses(window, harness):
     view, task = window.pair_view, harness.study.problem.task
-    run = task.perform(task.start_gains, scenario="second axes, light")
-    display = view.display[0].copy(update={"scenario": run.scenario}), run, run
+    runs = [task.perform(k * task.start_gains, scenario="second axes, light") for k in (1, 1.3)]
+    display = Display(view.display.pair.copy(update={"scenario": runs[0].scenario}), runs)
     view.present(display)
     assert view.plots[1].signal.name == "pole_y error"
     view.plots[1].next_signal()
@@ -81,7 +81,7 @@ def test_the_search_for_a_baseline_is_a_wait_and_no_lost_connection(harness):
     seeking = {"state": "preparing", "pair": "", "seeking": True}
     session.on_progress(session.study.progress.copy(update=seeking))
     harness.now += 20
-    assert "meet the requirements" in status_text.waiting_for(session, "/hpl")
+    assert "meets the requirements" in status_text.waiting_for(session, "/hpl")
     assert not status_text.warning(session)
     harness.now += 200
     assert "No message" in status_text.warning(session)

@@ -64,10 +64,10 @@ def test_an_earlier_answer_can_be_reviewed_and_changed(harness):
     ada.browse(-1)
     ada.browse(-1)
     harness.deliver()
-    assert status_text.headline(ada)[0] == "Pair 1 again"
+    assert status_text.headline(ada)[0] == "Question 1 again"
     harness.answer(ada, "b")
     assert (harness.judgments, number(ada)) == ([(1, "ada", "b"), (2, "ada", "tie")], 3)
-    assert ada.notice == "Pair 1: B is better."
+    assert ada.notice == "Question 1: B is better."
 
 
 def test_a_review_that_went_missing_is_asked_for_again(harness):

@@ -10,7 +10,7 @@ import trimesh
 from scipy.spatial import ConvexHull
 
 from hpl_ros import Performance, Task
-from hpl_ros.judging.scene import Scene
+from hpl_ros.judging.scenes import make_scene
 from hpl_ros.panel.render.orbit_camera import OrbitCamera
 from hpl_ros.panel.render.polygons import back_to_front
 from hpl_ros.panel.render.renderers import make_renderer
@@ -131,7 +131,7 @@ def test_the_camera_frames_a_whole_arm_whose_last_joint_slides(qapp):
       <origin xyz="2 0 0"/><limit lower="-1" upper="1"/></joint></robot>"""
     spec = {"robot": {"urdf": "scara.urdf"}, "manoeuvre": {"duration": 1}}
     spec["gains"] = {"bandwidth": 1}
-    scene, camera = Scene({"spec": spec, "urdf": urdf}), OrbitCamera()
+    scene, camera = make_scene({"spec": spec, "urdf": urdf}), OrbitCamera()
     still = Performance([0], *np.zeros((2, 1, 4)), np.zeros((1, 2)))
     make_renderer(scene, camera).prepare([scene.drawn(still)], "nominal")
     base_and_tip = camera.project(np.array([[0, 0, 0], [2, 0, 0]]), (100, 100))

@@ -16,21 +16,6 @@ from hpl_ros.study.messages import Display, Live
 pendulum = pytest.mark.parametrize("robot", ["pendulum"])
 
 
-@pytest.fixture
-def press(qtbot, window, harness):
-    """Watch for a second and press a key, for each key."""
-
-    def press_(*keys, modifier=Qt.NoModifier):
-        for key in keys:
-            window.grab()
-            harness.now += 1
-            qtbot.keyClick(window.focusWidget() or window, key, modifier)
-            harness.deliver()
-            window.refresh()
-
-    return press_
-
-
 def pixels(widget):
     image = widget.grab().toImage()
     data = image.bits().asstring(image.sizeInBytes())
@@ -111,8 +96,9 @@ def test_the_finished_view_has_the_gains_the_verdict_and_the_folder(window, pres
     press(harness.study.pair.first)
     result, text = harness.study.result, window.page.toPlainText()
     assert window.title.text() == "Finished"
+    assert window.subtitle.text() == result.verdict
     assert not window.answers["a"].isVisible()
-    for part in (f"{result.parameters['gains'][0][0]:.3g}", result.verdict, "/<b>study"):
+    for part in (f"{result.parameters['gains'][0][0]:.3g}", "/<b>study"):
         assert part in text
     press("e")
     assert window.answers["a"].isVisible()
@@ -139,12 +125,16 @@ def test_only_the_operator_in_question_is_asked_about_a_swap(qtbot, window, harn
     assert [record.action for record in harness.outbox] == [action]
 
 
-def test_the_outlook_is_put_into_words(window, press):
+def test_the_outlook_is_put_into_words_but_not_after_one_answer(window, press):
+    def said():
+        tell(window, gained=np.log(2), remaining=0.04, enough=True, cares=["calm", "speed"])
+        return " ".join(x.text() for x in window.sidebar.findChildren(QLabel) if x.isVisible())
+
     press("a")
-    tell(window, gained=np.log(2), remaining=0.04, enough=True, cares=["calm", "speed"])
-    said = " ".join(x.text() for x in window.sidebar.findChildren(QLabel) if x.isVisible())
-    for part in ("50% less", "calm, speed", "4% of", "You can finish"):
-        assert part in said
+    assert "too early" in said() and "%" not in said()
+    press(*"aaaaa")
+    for part in ("50% better", "calm, speed", "4% of", "You can finish"):
+        assert part in said()
 
 
 def test_closing_with_an_undelivered_answer_warns_once(qtbot, window, harness):
@@ -158,17 +148,17 @@ def test_closing_with_an_undelivered_answer_warns_once(qtbot, window, harness):
 @pytest.mark.parametrize("robot", ["spring", "pendulum"])
 def test_each_side_has_its_own_colour_and_the_overlay_has_both(window, press):
     window.pair_view.playback.scrub(1.8)
-    left, right = window.pair_view.views
-    seen = [[count_of(colour, view) > 20 for colour in SIDES] for view in (left, right)]
+    left, right = window.pair_view.views[:2]
+    seen = [[count_of(colour, view) > 20 for colour in SIDES[:2]] for view in (left, right)]
     assert seen[0][0] and seen[1] == [False, True]
     press("o")
     assert not right.isVisible()
-    assert min(count_of(colour, left) for colour in SIDES) > 20
+    assert min(count_of(colour, left) for colour in SIDES[:2]) > 20
 
 
 @pendulum
 def test_dragging_one_view_turns_the_other(qtbot, window):
-    left, right = window.pair_view.views
+    left, right = window.pair_view.views[:2]
     before = pixels(right)
     qtbot.mousePress(left, Qt.LeftButton, pos=QPoint(100, 100))
     drag = QMouseEvent(
@@ -189,8 +179,8 @@ def test_magnifying_is_labelled_and_leaves_the_plots_true(window, press):
     assert pair_view.views[0].captions() == ["Error magnified 10 times", "Push: 0.78 N"]
     drawn = pair_view.state.runs[0].pose - run.reference[:, :4]
     assert drawn == pytest.approx(10 * run.error[:, :4])
-    assert pair_view.plots[1].signal.title == "pole_x error (rad)"
-    assert pair_view.plots[1].curves[0].yData == pytest.approx(run.error[:, 2])
+    pair_view.plots[1].menu.setCurrentText("pole_x error (rad)")
+    assert pair_view.plots[1].chart.curves[0][1] == pytest.approx(run.error[:, 2])
 
 
 @pytest.mark.parametrize("robot", ["spring", "pendulum"])
@@ -224,10 +214,10 @@ def test_a_pair_of_another_robot_is_neither_drawn_nor_answered(window, harness):
 @pendulum
 def test_a_live_state_is_drawn_on_its_side_alone(window):
     pair_view, run = window.pair_view, window.pair_view.display.runs[0]
-    before = [pixels(view) for view in pair_view.views]
+    before = [pixels(view) for view in pair_view.views[:2]]
     pair_view.show_live(1, Performance.from_table(run.table()[:200], 8, None))
     changed = [
-        (pixels(view) != old).any() for view, old in zip(pair_view.views, before, strict=True)
+        (pixels(view) != old).any() for view, old in zip(pair_view.views, before, strict=False)
     ]
     assert changed == [False, True]
 
@@ -243,7 +233,8 @@ def test_playback_loops(qtbot, window):
 
 @pendulum
 def test_it_fits_a_small_laptop_with_everything_open(window, press):
-    press("a", "h", "w")
+    LiveBar(window, print, print).on_live(Live(robot="rehearsal", phase="holding"))
+    press("a", "w")
     tell(window, questions=["<b>ada"], gained=1.0, remaining=0.1, enough=True)
     window.grab()
     assert window.width() <= 1366 and window.height() <= 700

@@ -57,6 +57,9 @@ class Outbox:
     def send(self, record: JudgmentRecord | Command) -> str:
         """Return the id by which `Progress.handled` will acknowledge the record."""
         record = record.copy(update={"id": uuid4().hex})
+        if isinstance(record, Command) and not record.needs_acknowledging:
+            self._send_command(record)
+            return record.id
         self.unacknowledged.append(record)
         if len(self.unacknowledged) == 1:
             self._send_oldest()

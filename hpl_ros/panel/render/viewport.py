@@ -1,4 +1,4 @@
-"""One side's window on the scene, or both sides' when they are overlaid."""
+"""One side's window on the scene, or every side's when they are overlaid."""
 
 from dataclasses import dataclass, field
 
@@ -9,13 +9,16 @@ from PyQt5.QtWidgets import QWidget
 
 from hpl_ros.judging.scene import DrawnRun
 from hpl_ros.panel.render.orbit_camera import OrbitCamera
-from hpl_ros.panel.render.renderers import Renderer, RunsBySide
-from hpl_ros.panel.widgets.theme import ALERT, CARD, CENTRED, FAINT, SIDES, TEXT, WINDOW, pen
+from hpl_ros.panel.render.renderer import Renderer, RunsBySide
+from hpl_ros.panel.widgets.theme import ALERT, CARD, CENTRED, SIDES, TEXT, WINDOW, pen
 from hpl_ros.robot.spec.task import PushSpec
 
 # A push is often over in a few frames, so its arrow stays for at least this many seconds.
 PUSH_SHOWN = 0.5
+LEAST_EARLY_END = 0.1  # seconds by which a run must be shorter than another, to be called so
 RADIANS_A_PIXEL = 0.008
+NAMES: tuple[str, ...] = ("A", "B", "C", "D")
+RECORDED = "Recording of an earlier run"
 
 
 @dataclass
@@ -25,6 +28,7 @@ class ViewState:
     Attributes:
         runs: the recorded performances.
         live: performances that are still going on, which are drawn at their latest sample.
+        recorded: the sides that were performed for an earlier question.
         waiting_for: if not empty, why there is nothing to judge.
     """
 
@@ -32,9 +36,9 @@ class ViewState:
     renderer: Renderer | None = None
     runs: RunsBySide = field(default_factory=dict)
     live: RunsBySide = field(default_factory=dict)
-    names: tuple[str, str] = ("A", "B")
+    names: tuple[str, ...] = NAMES
+    recorded: set[int] = field(default_factory=set)
     pushes: list[PushSpec] = field(default_factory=list)
-    scenario: str = ""
     time: float = 0.0
     magnification: int = 1
     waiting_for: str = ""
@@ -50,20 +54,24 @@ class View(QWidget):
         super().__init__()
         self._state, self.sides = state, sides
         self._dragged = QPoint()
-        self.setMinimumSize(240, 180)
+        self.setMinimumSize(150, 110)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setCursor(Qt.CursorShape.OpenHandCursor)
 
     def captions(self) -> list[str]:
         """Return what the operator must know in order to read this view rightly."""
         state, (runs, time) = self._state, self._visible_runs()
-        lines = [
-            f"{state.names[side]} was aborted at {drawn.run.time[-1]:.1f} s: {drawn.run.aborted}"
-            for side, drawn in runs.items()
-            if drawn.run.aborted
-        ]
-        if runs and state.magnification > 1:
-            lines += [f"Error magnified {state.magnification} times"]
+        lines, replaying = [], not any(side in state.live for side in self.sides)
+        if runs and replaying and state.magnification > 1:
+            lines.append(f"Error magnified {state.magnification} times")
+        for side, drawn in runs.items() if replaying else ():
+            name = state.names[side]
+            if side in state.recorded:
+                lines.append(f"{name}: {RECORDED.lower()}" if len(runs) > 1 else RECORDED)
+            if drawn.run.aborted:
+                lines.append(f"{name} was aborted at {drawn.end:.1f} s: {drawn.run.aborted}")
+            elif time > drawn.end + LEAST_EARLY_END:
+                lines.append(f"{name} ended at {drawn.end:.1f} s")
         return lines + [
             f"Push: {np.linalg.norm(push.force):.2g} N" if push.force else "Push"
             for push in self._pushes(time)
@@ -78,16 +86,14 @@ class View(QWidget):
             if state.renderer and runs:
                 size = self.width(), self.height()
                 state.renderer.paint(painter, size, runs, time, self._pushes(time))
-                painter.setPen(pen(FAINT))
-                corner = self.rect().adjusted(110, 16, -14, 0)
-                painter.drawText(corner, Qt.AlignmentFlag.AlignRight, f"Scenario: {state.scenario}")
+            left = self._paint_names(painter)
             if captions := self.captions():
-                self._paint_captions(painter, "\n".join(captions))
+                self._paint_captions(painter, "\n".join(captions), left)
             if state.waiting_for and not any(side in state.live for side in self.sides):
                 painter.fillRect(self.rect(), pen(CARD, alpha=215).color())
                 painter.setPen(pen(TEXT))
-                painter.drawText(self.rect(), CENTRED, state.waiting_for)
-            self._paint_names(painter)
+                room = self.rect().adjusted(12, 0, -12, 0)
+                painter.drawText(room, CENTRED | Qt.TextFlag.TextWordWrap, state.waiting_for)
         self.painted.emit()
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
@@ -108,20 +114,22 @@ class View(QWidget):
     def _visible_runs(self) -> tuple[dict[int, DrawnRun], float]:
         state = self._state
         if live := {side: state.live[side] for side in self.sides if side in state.live}:
-            return live, max(drawn.run.time[-1] for drawn in live.values())
+            return live, max(drawn.end for drawn in live.values())
         return {side: state.runs[side] for side in self.sides if side in state.runs}, state.time
 
     def _pushes(self, time: float) -> list[PushSpec]:
         return [p for p in self._state.pushes if 0 <= time - p.at < max(p.over, PUSH_SHOWN)]
 
-    def _paint_captions(self, painter: QPainter, text: str) -> None:
-        room, wrapped = QRectF(14, 52, self.width() - 28, self.height()), Qt.TextFlag.TextWordWrap
+    def _paint_captions(self, painter: QPainter, text: str, left: int) -> None:
+        room = QRectF(left + 6, 12, self.width() - left - 12, self.height())
+        wrapped = Qt.TextFlag.TextWordWrap
         box = painter.boundingRect(room, wrapped, text)
         painter.fillRect(box.adjusted(-4, -2, 4, 2), pen(WINDOW, alpha=220).color())
         painter.setPen(pen(ALERT))
         painter.drawText(room, wrapped, text)
 
-    def _paint_names(self, painter: QPainter) -> None:
+    def _paint_names(self, painter: QPainter) -> int:
+        """Return where the badges end, in pixels from the left."""
         font = QFont(self.font())
         font.setPixelSize(19)
         font.setBold(True)
@@ -136,3 +144,5 @@ class View(QWidget):
             painter.setPen(pen(WINDOW))
             painter.drawText(badge, CENTRED, name)
             left += int(badge.width()) + 6
+        painter.setFont(self.font())
+        return left

@@ -1,4 +1,4 @@
-"""The panel's colours and its plain widgets. A and B are Okabe and Ito's sky blue and orange."""
+"""The panel's colours and its plain widgets."""
 
 from collections.abc import Callable
 
@@ -6,17 +6,22 @@ from PyQt5.QtCore import QRectF, QSize, Qt
 from PyQt5.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PyQt5.QtWidgets import (
     QBoxLayout,
+    QComboBox,
     QHBoxLayout,
     QLabel,
     QPushButton,
     QStyle,
     QStyleOptionButton,
+    QStyleOptionComboBox,
     QStylePainter,
     QVBoxLayout,
     QWidget,
 )
 
-SIDES = ("#56b4e9", "#e69f00")
+# Okabe and Ito's sky blue and orange, then a mint and a pink. All four stay apart under
+# protanopia, deuteranopia and tritanopia.
+SIDES = ("#56b4e9", "#e69f00", "#a6edb8", "#e0609e")
+SIDE_STYLES = ("a", "b", "c", "d")
 WINDOW = "#14171c"
 CARD = "#1d2229"
 RAISED = "#2b323c"
@@ -25,6 +30,7 @@ TEXT = "#eceff3"
 FAINT = "#9aa5b3"
 DISABLED = "#66707d"
 ALERT = "#f0e442"
+LIMIT = "#ff7b6b"
 CENTRED = Qt.AlignmentFlag.AlignCenter
 
 STYLE = f"""
@@ -39,22 +45,27 @@ QWidget {{ color: {TEXT}; font-size: 13px; }}
 QPushButton {{ background: {RAISED}; border: none; border-radius: 6px; padding: 6px 10px; }}
 QPushButton:hover {{ background: {LINE}; }}
 QPushButton:checked {{ background: {TEXT}; }}
-#a, #b, #answer {{ font-size: 15px; padding: 12px 10px; }}
-#a, #b {{ font-weight: bold; }}
+#quiet {{ background: none; font-size: 11px; padding: 4px 0; }}
+#quiet:hover {{ background: {LINE}; }}
+#quiet:checked {{ background: {TEXT}; }}
+#a, #b, #c, #d, #answer {{ font-size: 15px; padding: 11px 10px; }}
+#a, #b, #c, #d {{ font-weight: bold; }}
 #a {{ background: {SIDES[0]}; }}
 #b {{ background: {SIDES[1]}; }}
-QPushButton:disabled, #a:disabled, #b:disabled {{ background: {CARD}; }}
+#c {{ background: {SIDES[2]}; }}
+#d {{ background: {SIDES[3]}; }}
+QPushButton:disabled, #a:disabled, #b:disabled, #c:disabled, #d:disabled {{ background: {CARD}; }}
 QProgressBar {{ background: {RAISED}; border: none; border-radius: 3px; max-height: 6px; }}
 QProgressBar::chunk {{ background: {TEXT}; border-radius: 3px; }}
-QSlider::groove {{ background: {RAISED}; height: 4px; border-radius: 2px; }}
-QSlider::sub-page {{ background: {FAINT}; border-radius: 2px; }}
-QSlider::handle {{ background: {TEXT}; width: 12px; margin: -4px 0; border-radius: 6px; }}
 QListWidget {{ background: transparent; border: none; outline: none; }}
 QListWidget::item {{ padding: 2px 4px; border-radius: 4px; }}
 QListWidget::item:hover, QListWidget::item:selected {{ background: {LINE}; }}
 QLineEdit {{ background: {RAISED}; border: 1px solid {FAINT}; border-radius: 6px; padding: 6px; }}
-QComboBox {{ background: {CARD}; border: none; padding: 2px 8px; }}
+QComboBox {{ background: {CARD}; border: none; border-radius: 6px; padding: 4px 8px; }}
 QComboBox::drop-down {{ border: none; }}
+#raised {{ background: {RAISED}; padding: 6px 8px; min-height: 16px; }}
+QComboBox:hover, #raised:hover {{ background: {LINE}; }}
+#raised:disabled {{ background: {CARD}; }}
 QComboBox QAbstractItemView, QToolTip {{ background: {RAISED}; color: {TEXT}; border: none; }}
 QTextBrowser {{ padding: 8px; }}
 QScrollBar {{ background: {CARD}; }}
@@ -86,7 +97,7 @@ class Button(QPushButton):
 
     def sizeHint(self) -> QSize:
         width = self.fontMetrics().horizontalAdvance(self.text().replace("\t", ""))
-        return QSize(width + 34, super().sizeHint().height())
+        return QSize(width + (30 if "\t" in self.text() else 12), super().sizeHint().height())
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()
@@ -94,30 +105,79 @@ class Button(QPushButton):
     def paintEvent(self, event: QPaintEvent | None) -> None:
         option, (text, _, key) = QStyleOptionButton(), self.text().partition("\t")
         self.initStyleOption(option)
-        metrics = self.fontMetrics()
-        cap = QRectF(0, 0, metrics.horizontalAdvance(key) + 8, metrics.height() + 2)
-        cap.moveCenter(QRectF(self.rect()).center())
-        cap.translate(metrics.horizontalAdvance(text) / 2 + 3, 0)
-        light = self.isChecked() or self.objectName() in ("a", "b")
-        ink = DISABLED if not self.isEnabled() else WINDOW if light else TEXT
+        light = self.isChecked() or self.objectName() in SIDE_STYLES
+        ink = WINDOW if light else FAINT if self.objectName() == "quiet" else TEXT
         with QStylePainter(self) as painter:
             painter.drawControl(QStyle.ControlElement.CE_PushButtonBevel, option)
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(pen(ink))
-            painter.drawText(QRectF(self.rect()).adjusted(0, 0, -cap.width() - 6, 0), CENTRED, text)
-            painter.setOpacity(0.65)
-            painter.drawText(cap, CENTRED, key)
-            painter.setOpacity(0.25)
-            painter.drawRoundedRect(cap, 4, 4)
+            painter.setPen(pen(ink if self.isEnabled() else DISABLED))
+            _paint_text(painter, QRectF(self.rect()), text, key)
 
 
-def row(*parts: QWidget | QBoxLayout, stretch: tuple[int, ...] = ()) -> QBoxLayout:
+class Menu(QComboBox):
+    """Leaves the keyboard to the window. It ends in one small arrow.
+
+    With a `key` it ends in that, and lights up like a checked button past its first entry.
+    """
+
+    def __init__(self, style: str = "", key: str = "") -> None:
+        super().__init__()
+        self._key = key
+        self.setObjectName(style)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+
+    def showPopup(self) -> None:
+        if entries := self.view():
+            entries.setMinimumWidth(entries.sizeHintForColumn(0) + 30)
+        super().showPopup()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        option, room = QStyleOptionComboBox(), QRectF(self.rect())
+        self.initStyleOption(option)
+        shortened = Qt.TextElideMode.ElideMiddle
+        text = self.fontMetrics().elidedText(self.currentText(), shortened, self.width() - 30)
+        with QStylePainter(self) as painter:
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+            painter.setPen(pen(TEXT if self.isEnabled() else DISABLED))
+            if self._key and self.currentIndex() > 0:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.setBrush(QColor(TEXT))
+                painter.drawRoundedRect(room.adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.setPen(pen(WINDOW))
+            if self._key:
+                _paint_text(painter, room, text, self._key)
+            elif text:
+                text += " ▾" * (self.count() > 1)
+                painter.drawText(room.adjusted(8, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, text)
+
+
+def _paint_text(painter: QPainter, room: QRectF, text: str, key: str) -> None:
+    """Centre a text, followed by its key in an outline."""
+    metrics = painter.fontMetrics()
+    cap = QRectF(0, 0, metrics.horizontalAdvance(key) + 8, metrics.height() + 2)
+    cap.moveCenter(room.center())
+    cap.translate(metrics.horizontalAdvance(text) / 2 + 3, 0)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.drawText(room.adjusted(0, 0, -(cap.width() + 6) * bool(key), 0), CENTRED, text)
+    if key:
+        painter.setOpacity(0.65)
+        painter.drawText(cap, CENTRED, key)
+        painter.setOpacity(0.25)
+        painter.drawRoundedRect(cap, 4, 4)
+
+
+def row(
+    *parts: QWidget | QBoxLayout, stretch: tuple[int, ...] = (), spacing: int = 8
+) -> QBoxLayout:
     """Lay parts out from left to right. Those at the places in `stretch` share the spare room."""
-    return _filled(QHBoxLayout(), parts, stretch)
+    return _filled(QHBoxLayout(), parts, stretch, spacing)
 
 
-def column(*parts: QWidget | QBoxLayout, stretch: tuple[int, ...] = ()) -> QBoxLayout:
-    return _filled(QVBoxLayout(), parts, stretch)
+def column(
+    *parts: QWidget | QBoxLayout, stretch: tuple[int, ...] = (), spacing: int = 8
+) -> QBoxLayout:
+    return _filled(QVBoxLayout(), parts, stretch, spacing)
 
 
 def boxed(layout: QBoxLayout, style: str = "", margin: int = 0) -> QWidget:
@@ -135,9 +195,12 @@ def pen(colour: str, width: float = 1, alpha: int = 255, dashed: bool = False) -
 
 
 def _filled(
-    layout: QBoxLayout, parts: tuple[QWidget | QBoxLayout, ...], stretch: tuple[int, ...]
+    layout: QBoxLayout,
+    parts: tuple[QWidget | QBoxLayout, ...],
+    stretch: tuple[int, ...],
+    spacing: int,
 ) -> QBoxLayout:
-    layout.setSpacing(8)
+    layout.setSpacing(spacing)
     layout.setContentsMargins(0, 0, 0, 0)
     for place, part in enumerate(parts):
         if isinstance(part, QWidget):

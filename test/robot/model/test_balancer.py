@@ -14,7 +14,7 @@ from hpl_ros.cli.group import hpl
 from hpl_ros.common.files import shipped
 from hpl_ros.errors import InvalidInput
 from hpl_ros.hardware.config import HardwareConfig
-from hpl_ros.judging.scene import Scene
+from hpl_ros.judging.scenes import make_scene
 
 URDF = shipped("urdf") / "balancer.urdf"
 RADIUS = 0.05
@@ -90,7 +90,7 @@ def test_it_moves_and_is_drawn_as_the_floating_urdf_does_on_real_wheels(edited, 
     # A wide tyre scrubs in a turn, which the model leaves out.
     (tmp_path / "thin.urdf").write_text(URDF.read_text().replace('"0.025"', '"0.002"'))
     real, place = on_real_wheels(task, task.start_gains, tmp_path / "thin.urdf")
-    run, scene = task.perform(task.start_gains), Scene(task.record())
+    run, scene = task.perform(task.start_gains), make_scene(task.record())
     assert np.abs(real - run.state)[:, :3].max(axis=0) == pytest.approx([0, 0, 0], abs=0.015)
     skeleton = scene.shapes.skeleton
     frames = skeleton.frames(scene.drawn(run).pose[-1])

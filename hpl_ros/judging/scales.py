@@ -1,0 +1,64 @@
+"""Scales that leave out the opening spike, and stay put from one question to the next."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from hpl_ros.common.arrays import Vector
+
+Range = tuple[float, float]
+Series = tuple[Vector, Vector]
+
+OPENING_SHARE = 0.05  # of the duration
+# A value that lies this many spans beyond a range is still worth widening the range for.
+NEAR = 0.5
+HEADROOM = 0.15  # of the span, on each side of a new scale
+LEAST_FILL = 0.25  # the share of a scale that the values must take up, for it to be used again
+LEAST_SPAN = 1e-6
+
+
+def value_range(series: Iterable[Series], stretch: Range, duration: float) -> Range:
+    """Return the least and greatest value within a stretch of time, past any opening spike."""
+    times, values = (np.concatenate(parts) for parts in zip(*series, strict=True))
+    within = (times >= stretch[0]) & (times <= stretch[1])
+    opening = OPENING_SHARE * min(duration, stretch[1] - stretch[0])
+    past = next(
+        rows for rows in (within & (times >= opening), within, times < np.inf) if rows.any()
+    )
+    spike = values[within] if within.any() else values
+    return including((values[past].min(), values[past].max()), (spike.min(), spike.max()))
+
+
+def including(found: Range, others: Iterable[float], near: float = NEAR) -> Range:
+    """Return a range, widened for the other values that are within `near` spans of it."""
+    (low, high), reach = found, near * (found[1] - found[0])
+    kept = [low, high, *(value for value in others if low - reach <= value <= high + reach)]
+    return float(min(kept)), float(max(kept))
+
+
+def padded(found: Range, share: float = HEADROOM) -> Range:
+    margin = share * max(found[1] - found[0], LEAST_SPAN * max(1, abs(found[1])))
+    return found[0] - margin, found[1] + margin
+
+
+class SteadyScale:
+    """One quantity's scale. It changes only if the values overflow it, or would be lost in it.
+
+    An unusually wild question gets a scale of its own, and the usual one then comes back.
+    """
+
+    def __init__(self) -> None:
+        self._used: list[Range] = []
+
+    def holding(self, found: Range) -> Range:
+        low, high = padded(found, 0.01)
+        wide = padded(found)
+        # Widening a little is less of a jolt than a scale that has nothing to do with the last.
+        widened = [(min(wide[0], old[0]), max(wide[1], old[1])) for old in self._used[:1]]
+        scale = next(
+            (bottom, top)
+            for bottom, top in [*self._used, *widened, wide]
+            if bottom <= low and high <= top and wide[1] - wide[0] >= LEAST_FILL * (top - bottom)
+        )
+        self._used = [scale, *(old for old in self._used if old != scale)]
+        return scale
