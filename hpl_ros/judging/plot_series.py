@@ -50,13 +50,11 @@ def menus(scene: Scene) -> list[list[PlotSeries]]:
 
 
 def _tip(scene: Scene) -> list[PlotSeries]:
-    if not scene.has_tip:
+    if not scene.tip:
         return []
-    along = [
-        PlotSeries(f"Tip error in {axis}", "mm", partial(_tip_error, i))
-        for i, axis in enumerate("xyz")
-    ]
-    return [*along, PlotSeries("Tip distance", "mm", _tip_distance, opens=False)]
+    axes, distance, unit, factor = scene.tip
+    along = [PlotSeries(name, unit, partial(_tip_error, factor, i)) for i, name in enumerate(axes)]
+    return [*along, PlotSeries(distance, unit, partial(_tip_distance, factor), opens=False)]
 
 
 def _states(scene: Scene) -> list[PlotSeries]:
@@ -68,11 +66,11 @@ def _states(scene: Scene) -> list[PlotSeries]:
             s.name,
             s.unit,
             partial(_column, "state", i),
-            partial(_column, "reference", i) if scene.is_tracked(s) else None,
+            partial(_column, "reference", i),
             _required(scene, i, error=False),
             ("rate", output_of[s.name]) if s.name in output_of else None,
             # The plot of errors has the joints, so this one is left for the tip.
-            opens=s.role == "output" and (scene.requirements.limits_output(i) or not scene.has_tip),
+            opens=s.role == "output" and (scene.requirements.limits_output(i) or not scene.tip),
         )
         for i, s in enumerate(state)
     ]
@@ -80,7 +78,7 @@ def _states(scene: Scene) -> list[PlotSeries]:
 
 def _errors(scene: Scene) -> list[PlotSeries]:
     driven = {each.name for each in scene.signals.effort}
-    states = [(i, s) for i, s in enumerate(scene.signals.state) if scene.is_tracked(s)]
+    states = list(enumerate(scene.signals.state))
     # An output that nothing drives, such as a pendulum's pole, is the one that people watch.
     states.sort(key=lambda state: (state[1].role != "output", state[1].name in driven))
     return [
@@ -131,9 +129,9 @@ def _total_effort(drawn: DrawnRun) -> Series:
     return drawn.run.time, np.linalg.norm(drawn.run.effort, axis=1)
 
 
-def _tip_error(axis: int, drawn: DrawnRun) -> Series:
-    return drawn.times, 1000 * drawn.tip_error[:, axis]
+def _tip_error(factor: float, axis: int, drawn: DrawnRun) -> Series:
+    return drawn.times, factor * drawn.tip_error[:, axis]
 
 
-def _tip_distance(drawn: DrawnRun) -> Series:
-    return drawn.times, 1000 * np.linalg.norm(drawn.tip_error, axis=1)
+def _tip_distance(factor: float, drawn: DrawnRun) -> Series:
+    return drawn.times, factor * np.linalg.norm(drawn.tip_error, axis=1)

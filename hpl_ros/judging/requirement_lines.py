@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from hpl_ros.common.arrays import Vector
+from hpl_ros.common.sections import per_joint
 from hpl_ros.performance import Performance
-from hpl_ros.robot.spec.task import RequirementsSpec, per_joint
+from hpl_ros.requirements import MotionRequirementsSpec
 from hpl_ros.signals import Signals
 from hpl_ros.step_response import FINAL_SHARE, SETTLING_BAND, MoveWindows
 
@@ -30,7 +31,7 @@ class _Bands(MoveWindows):
 class RequirementLines:
     """They hold in the scenarios that the task spells out, and so are drawn only in those."""
 
-    def __init__(self, signals: Signals, spec: RequirementsSpec, listed: list[str]) -> None:
+    def __init__(self, signals: Signals, spec: MotionRequirementsSpec, listed: list[str]) -> None:
         def limits(key: str, names: list[str]) -> Vector:
             given = getattr(spec, key)
             return per_joint({} if given is None else given, names, f"requirements.{key}", np.inf)

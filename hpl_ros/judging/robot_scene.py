@@ -10,16 +10,16 @@ import numpy as np
 from hpl_ros.common.arrays import Indices, Matrix
 from hpl_ros.common.tables import GAINS_LAW, gains_by_state
 from hpl_ros.judging.requirement_lines import RequirementLines
-from hpl_ros.judging.scene import DrawnRun, Scene, Table
-from hpl_ros.performance import Performance
+from hpl_ros.judging.scene import DrawnRun, Scene, Table, TipPlots
 from hpl_ros.robot.control.layout import GainLayout
-from hpl_ros.robot.metrics import Metric, metrics
 from hpl_ros.robot.model.robot_model import RobotModel
 from hpl_ros.robot.spec.task import ManoeuvreSpec, PushSpec, TaskSpec
 from hpl_ros.robot.trajectory.reference import make_reference
 from hpl_ros.robot.trajectory.variations import Variation, varied_manoeuvre
 from hpl_ros.robot.visual import VisualModel
 from hpl_ros.study.messages import SideRecord
+
+TIP_PLOTS = TipPlots(tuple(f"Tip error in {axis}" for axis in "xyz"), "Tip distance", "mm", 1000)
 
 
 class RobotScene(Scene):
@@ -50,12 +50,9 @@ class RobotScene(Scene):
             if urdf
             else None
         )
-        self.has_tip = self.shapes is not None
+        self.tip = TIP_PLOTS if self.shapes else None
         if self.shapes and (missing := self.shapes.missing):
             self.notice = f"Links are sticks where a mesh cannot be read, as {missing[0]}."
-
-    def metrics(self, run: Performance) -> list[Metric]:
-        return metrics(self._body, run)
 
     def tables(self, names: Sequence[str], sides: Sequence[SideRecord]) -> list[Table]:
         return [
@@ -81,7 +78,7 @@ class RobotScene(Scene):
     def _manoeuvre(self, scenario: str) -> ManoeuvreSpec:
         return self._manoeuvres.get(scenario, self._spec.manoeuvre)
 
-    def _placed(self, drawn: DrawnRun, rows: Indices) -> DrawnRun:
+    def _placed(self, drawn: DrawnRun, rows: Indices, magnification: float) -> DrawnRun:
         if not self.shapes:
             return drawn
         motion = drawn.run.state[:, self.positions]

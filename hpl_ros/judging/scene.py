@@ -11,10 +11,10 @@ from hpl_ros.common.arrays import Indices, Matrix, Vector
 from hpl_ros.judging.requirement_lines import RequirementLines
 from hpl_ros.performance import Performance
 from hpl_ros.robot.control.state_feedback import wrapped
-from hpl_ros.robot.metrics import Metric
+from hpl_ros.robot.metrics import Metric, labelled_metrics
 from hpl_ros.robot.model.limits import finite
 from hpl_ros.robot.spec.task import PushSpec
-from hpl_ros.signals import Signal, Signals
+from hpl_ros.signals import Signals
 from hpl_ros.study.messages import SideRecord
 from hpl_ros.trial import NOMINAL
 
@@ -63,6 +63,15 @@ class Table(NamedTuple):
     side: int | None = None
 
 
+class TipPlots(NamedTuple):
+    """The titles of the columns of `tip_error` and of their norm, and the factor to their unit."""
+
+    axes: tuple[str, ...]
+    distance: str
+    unit: str
+    factor: float
+
+
 class Scene(ABC):
     """What the panel knows of a task. It runs nothing, so it is quick to make.
 
@@ -74,7 +83,7 @@ class Scene(ABC):
         positions: the columns of the state that a view draws.
         continuous: (states,) which of them wrap round after a whole turn.
         saturation: (actuators,) the effort at which each saturates, or infinity.
-        has_tip: whether a run has a point in space, whose error is in metres.
+        tip: None unless a run has a point in space, such as an arm's tip or a mobile robot.
         notice: what the operator should know about how the task is drawn, or "".
     """
 
@@ -90,21 +99,18 @@ class Scene(ABC):
         self.positions, self.requirements = positions, requirements
         self.continuous = np.zeros(len(signals.state), dtype=bool)
         self.saturation: Vector = np.full(len(signals.effort), np.inf)
-        self.has_tip, self.notice = False, ""
-
-    @abstractmethod
-    def metrics(self, run: Performance) -> list[Metric]: ...
+        self.tip: TipPlots | None = None
+        self.notice = ""
 
     @abstractmethod
     def tables(self, names: Sequence[str], sides: Sequence[SideRecord]) -> list[Table]:
         """Return what was tuned, for sides with these names."""
 
-    def is_tracked(self, signal: Signal) -> bool:
-        """Whether this entry of the state has a reference that means something."""
-        return True
-
     def pushes(self, scenario: str) -> list[PushSpec]:
         return []
+
+    def metrics(self, run: Performance, scenario: str) -> list[Metric]:
+        return labelled_metrics(self.labelled(run, scenario), self.saturation)
 
     def fits(self, run: Performance) -> bool:
         shape = (len(self.signals.state), len(self.signals.effort))
@@ -126,8 +132,8 @@ class Scene(ABC):
         rows = np.unique(np.linspace(0, len(pose) - 1, TRAIL_POINTS).astype(int))
         no_tip = np.empty((0, 3))
         drawn = DrawnRun(run, error, pose, target, run.time[rows], no_tip, no_tip, no_tip)
-        return self._placed(drawn, rows)
+        return self._placed(drawn, rows, magnification)
 
-    def _placed(self, drawn: DrawnRun, rows: Indices) -> DrawnRun:
+    @abstractmethod
+    def _placed(self, drawn: DrawnRun, rows: Indices, magnification: float) -> DrawnRun:
         """Return a run with its tip, if it has one, sampled at these rows."""
-        return drawn

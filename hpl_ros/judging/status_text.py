@@ -6,6 +6,7 @@ from typing import Any
 from hpl_ros.judging.hints import hint_words
 from hpl_ros.judging.session import ANSWERS, Session
 from hpl_ros.study.messages import BEST, Progress
+from hpl_ros.trial import NOMINAL
 
 # The search for a baseline sends no heartbeat while it computes.
 LONGEST_SEARCH = 120  # seconds
@@ -66,8 +67,8 @@ def provenance(session: Session) -> str:
         return ""
     pair = session.shown.pair
     if pair.id == BEST and not any(side.recorded for side in pair.sides):
-        return f"Simulated, in the scenario: {pair.scenario}"
-    return f"Scenario: {pair.scenario}"
+        return "Both are simulated."
+    return "" if pair.scenario == NOMINAL else f"Scenario: {pair.scenario}"
 
 
 def waiting_for(session: Session, namespace: str) -> str:

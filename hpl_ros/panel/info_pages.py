@@ -30,10 +30,10 @@ def numbers(
     pair: PairRecord, names: Sequence[str], runs: Sequence[Performance], scene: Scene
 ) -> str:
     """Return what blind judging hides: the report's measures, and what each side was given."""
-    names, measured = names[: len(runs)], (scene.labelled(run, pair.scenario) for run in runs)
+    names, measured = names[: len(runs)], (scene.metrics(run, pair.scenario) for run in runs)
     rows = [
         (each[0].name + f" ({each[0].unit})" * bool(each[0].unit), *map(_metric, each))
-        for each in zip(*map(scene.metrics, measured), strict=True)
+        for each in zip(*measured, strict=True)
     ]
     return _table(("", *names), rows) + _tuned(scene, names, pair.sides)
 
@@ -96,7 +96,7 @@ def _table(heads: Sequence[str], rows: Iterable[Sequence[str]], align: str = "ri
     # Smaller type, and headings broken at their underscores, make room for an arm's seven columns.
     if len(heads) > 5:
         head, size = head.replace("_", "_<br>"), 11
-    return f'<table width="100%" cellspacing="3" style="font-size: {size}px">{head}{body}</table>'
+    return f'<table width="98%" cellspacing="3" style="font-size: {size}px">{head}{body}</table>'
 
 
 def _text(text: str, colour: str = TEXT, tag: str = "p") -> str:

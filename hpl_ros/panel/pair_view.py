@@ -17,6 +17,9 @@ from hpl_ros.study.messages import BEST, Display
 from hpl_ros.trial import NOMINAL
 
 SHORTEST_DURATION = 0.01  # seconds, for runs that were all aborted at once
+VIEW_HEIGHT = 4  # these three are in proportion
+GAUGE_HEIGHT = 2
+PLOT_HEIGHT = 3
 
 
 class PairView(QWidget):
@@ -49,18 +52,18 @@ class PairView(QWidget):
         for toggle in (self._speed, self._overlay, self._magnify):
             toggle.setCheckable(True)
         self._clock = label(style="faint")
-        self._clock.setFixedWidth(48)
-        self._cell_layouts = [row(view, stretch=(0,)) for view in self.views]
+        self._clock.setFixedWidth(54)
+        self._cell_layouts = [row(view, stretch=(0,), spacing=0) for view in self.views]
         self._cells = [boxed(each) for each in self._cell_layouts]
         controls = self._play, self.timeline, self._clock, self._speed, self._overlay, self._magnify
-        layout = column(
+        self._rows = column(
             row(*self._cells, stretch=(0, 1, 2, 3)),
             row(*controls, stretch=(1,)),
             row(*(plot.card for plot in self.plots), stretch=(0, 1, 2)),
         )
-        layout.setStretch(0, 4)
-        layout.setStretch(2, 3)
-        self.setLayout(layout)
+        self._rows.setStretch(0, VIEW_HEIGHT)
+        self._rows.setStretch(2, PLOT_HEIGHT)
+        self.setLayout(self._rows)
         self.playback.moved.connect(self._on_time)
         for view in self.views:
             view.orbited.connect(self.redraw)
@@ -70,12 +73,13 @@ class PairView(QWidget):
 
     def add_beside(self, side: int, widget: QWidget) -> None:
         """Put a widget next to one side's view."""
-        self._cell_layouts[side].insertWidget(0, widget, 1)
+        self._cell_layouts[side].addWidget(widget, 1)
 
     def set_scene(self, scene: Scene) -> None:
         self.scene, self.display = scene, None
         self.state.renderer = make_renderer(scene, self.state.camera)
         self.state.runs, self.state.live = {}, {}
+        self._rows.setStretch(0, VIEW_HEIGHT if scene.tip else GAUGE_HEIGHT)
         for plot, signals in zip(self.plots, menus(scene), strict=True):
             plot.offer(signals)
 
@@ -85,7 +89,7 @@ class PairView(QWidget):
         self.display, pair, state = display, display.pair, self.state
         state.names = ("Best", "Start", *NAMES[2:]) if pair.id == BEST else NAMES
         state.recorded = {place for place, side in enumerate(pair.sides) if side.recorded}
-        state.pushes, state.waiting_for = self.scene.pushes(pair.scenario), ""
+        state.pushes, state.waiting_for, state.live = self.scene.pushes(pair.scenario), "", {}
         self._prepare_runs()
         runs = list(state.runs.values())
         duration = max(*(drawn.end for drawn in runs), SHORTEST_DURATION)
@@ -217,8 +221,8 @@ class PairView(QWidget):
     def _label_controls(self) -> None:
         speed, times = self.playback.speed, self.state.magnification
         self._play.setText("Freeze\tSpace" if self.playback.playing else "Play\tSpace")
-        self._speed.setText("Slow\tL" if speed == 1 else f"Speed 1/{1 / speed:g}\tL")
-        self._speed.setChecked(speed < 1)
+        self._speed.setText("Slow\tL" if speed == 1 else f"Speed x{speed:g}\tL")
+        self._speed.setChecked(speed != 1)
         self._overlay.setChecked(self._overlaid)
         self._magnify.setText("Magnify\tM" if times == 1 else f"Error x{times}\tM")
         self._magnify.setChecked(times > 1)

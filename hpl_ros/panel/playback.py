@@ -4,10 +4,14 @@ import time
 
 from PyQt5.QtCore import QObject, Qt, QTimer, pyqtSignal
 
+from hpl_ros.common.arrays import round_number
+
 FRAME_MILLISECONDS = 16
 # The last pose stays for this many seconds, so that the eye can tell where the loop starts.
 END_PAUSE = 0.5
-SPEEDS = (1.0, 0.5, 0.25)
+SLOW_MOTIONS = (1, 2, 4)
+# A performance that would take longer than this, such as an oven's, is played faster.
+LONGEST_PLAYING = 60.0  # seconds
 
 
 class Playback(QObject):
@@ -17,7 +21,7 @@ class Playback(QObject):
 
     def __init__(self) -> None:
         super().__init__()
-        self.duration, self.speed, self.playing = 0.0, 1.0, False
+        self.duration, self.slow_motion, self.playing = 0.0, 1, False
         self._time = self._ticked = 0.0
         self._timer = QTimer(self)
         self._timer.setTimerType(Qt.TimerType.PreciseTimer)
@@ -26,6 +30,11 @@ class Playback(QObject):
     @property
     def time(self) -> float:
         return min(self._time, self.duration)
+
+    @property
+    def speed(self) -> float:
+        """Seconds of the performance in one of the clock."""
+        return round_number(max(self.duration / LONGEST_PLAYING, 1)) / self.slow_motion
 
     def start(self, duration: float, at: float = 0) -> None:
         self.duration = duration
@@ -49,7 +58,8 @@ class Playback(QObject):
         self.seek(seconds)
 
     def next_speed(self) -> None:
-        self.speed = SPEEDS[(SPEEDS.index(self.speed) + 1) % len(SPEEDS)]
+        place = SLOW_MOTIONS.index(self.slow_motion)
+        self.slow_motion = SLOW_MOTIONS[(place + 1) % len(SLOW_MOTIONS)]
 
     def _tick(self) -> None:
         before, self._ticked = self._ticked, time.monotonic()

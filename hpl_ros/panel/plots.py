@@ -22,7 +22,15 @@ from hpl_ros.judging.plot_series import PlotSeries
 from hpl_ros.judging.requirement_lines import Line
 from hpl_ros.judging.scales import Range, SteadyScale, including, padded, value_range
 from hpl_ros.judging.scene import DrawnRun
-from hpl_ros.panel.render.chart import ABOVE, RIGHT, RIGHT_ALIGNED, Axes, Chart, paint_limit
+from hpl_ros.panel.render.chart import (
+    ABOVE,
+    RIGHT,
+    RIGHT_ALIGNED,
+    Axes,
+    Chart,
+    blank_picture,
+    paint_limit,
+)
 from hpl_ros.panel.widgets.theme import (
     ALERT,
     CARD,
@@ -202,10 +210,9 @@ class Plot(QWidget):
         return painter
 
     def _painted_chart(self) -> QPixmap:
-        picture = QPixmap(self.size() * self.devicePixelRatioF())
-        picture.setDevicePixelRatio(self.devicePixelRatioF())
+        picture = blank_picture(self.size(), self.devicePixelRatioF())
         with self._painter(picture) as painter:
-            self.chart.paint(painter, self.axes)
+            self.chart.paint(painter, self.axes, self.devicePixelRatioF())
         return picture
 
     def _keep_signal(self) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hpl_ros.common.arrays import rms
+from hpl_ros.common.arrays import Vector, rms
 from hpl_ros.performance import Performance
 from hpl_ros.robot.model.robot_model import RobotModel
 from hpl_ros.step_response import step_response
@@ -23,14 +23,17 @@ class Metric:
         return f"{self.name}: {'> ' * self.lower_bound}{self.value:.3g} {self.unit}".rstrip()
 
 
-@np.errstate(over="ignore", invalid="ignore")
 def metrics(body: RobotModel, run: Performance) -> list[Metric]:
-    """Return the same metrics, in the same order, for any performance of one robot.
+    return labelled_metrics(replace(run, signals=body.signals), body.limits.effort)
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def labelled_metrics(run: Performance, effort_limits: Vector) -> list[Metric]:
+    """Return the same metrics, in the same order, for any performance with the same signals.
 
     Metres are never added to radians: outputs, and actuators, are measured in groups of one unit.
     An RMS is that of the group's Euclidean norm, and a peak is that of its worst member.
     """
-    run = replace(run, signals=body.signals)
     response, error = step_response(run), run.output_error
     units = [signal.unit for signal in run.signals.state if signal.role == "output"]
     found = []
@@ -46,15 +49,16 @@ def metrics(body: RobotModel, run: Performance) -> list[Metric]:
         Metric("Relative overshoot", 100 * float(response.overshoot.max()), "%"),
         Metric("Settling time", float(response.settling_time[slowest]), "s", unsettled),
     ]
-    for unit, columns in by_unit(body.effort_units).items():
+    for unit, columns in by_unit([each.unit for each in run.signals.effort]).items():
         effort = run.effort[:, columns]
         found += [
             Metric("RMS effort", rms(effort), unit),
             Metric("Peak effort", float(np.abs(effort).max(initial=0)), unit),
             Metric("Chatter", rms(np.diff(effort, axis=0)), unit),
         ]
-    saturated = (np.abs(run.effort) >= body.limits.effort).any(axis=1)
-    return [*found, Metric("Time saturated", body.dt * int(saturated.sum()), "s")]
+    saturated = (np.abs(run.effort) >= effort_limits).any(axis=1)
+    period = float(np.ptp(run.time[:2]))
+    return [*found, Metric("Time saturated", period * int(saturated.sum()), "s")]
 
 
 def by_unit(units: list[str]) -> dict[str, list[int]]:

@@ -275,7 +275,7 @@ class Live(Record):
             "winner": "the winner",
             "gains": "the given gains",
         }
-        trial, reason = what.get(self.role, "the starting gains"), self.reason.rstrip(".")
+        trial, reason = what.get(self.role, "the starting controller"), self.reason.rstrip(".")
         if self.role.startswith("attempt "):
             trial = f"{self.role} to meet the requirements"
         return {
@@ -286,7 +286,7 @@ class Live(Record):
             "arming": "Arming",
             "waiting": f"Armed and unpowered. Put the robot in its starting pose: {reason}.",
             "homing": "Moving to the start",
-            "holding": "Holding, under the starting gains",
+            "holding": "Holding, under the starting controller",
             "settling": f"Settling for {trial}",
             "performing": f"Running {trial}",
             "stopping": f"Stopping: {reason}",

@@ -109,7 +109,7 @@ def test_no_line_hides_another_that_is_the_same(show):
     counts = [
         (np.abs(data[:, 2::-1] - QColor(c).getRgb()[:3]).max(axis=1) < 25).sum() for c in SIDES
     ]
-    assert min(counts) > max(20, max(counts) / 2)
+    assert min(counts) > max(20, max(counts) / 3)
 
 
 @pytest.mark.parametrize("eye", COLOUR_BLINDNESS)

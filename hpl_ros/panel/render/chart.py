@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from math import ceil, floor
 
 import numpy as np
-from PyQt5.QtCore import QLineF, QRect, QRectF, Qt
-from PyQt5.QtGui import QPainter, QRegion
+from PyQt5.QtCore import QLineF, QRect, QRectF, QSize, Qt
+from PyQt5.QtGui import QPainter, QPixmap, QRegion
 
 from hpl_ros.common.arrays import Matrix, Vector, round_number
 from hpl_ros.judging.requirement_lines import Line
@@ -73,7 +73,7 @@ class Chart:
     pushes: list[Range]
     stretch: Range | None
 
-    def paint(self, painter: QPainter, axes: Axes) -> None:
+    def paint(self, painter: QPainter, axes: Axes, pixel_ratio: float) -> None:
         area = axes.area
         bands = [(self.stretch, TEXT, 14)] if self.stretch and self.stretch != axes.times else []
         for (start, end), colour, alpha in bands + [(push, ALERT, 45) for push in self.pushes]:
@@ -88,13 +88,13 @@ class Chart:
         if self.target:
             painter.setPen(pen(FAINT, dashed=True))
             painter.drawPolyline(polygon(_thinned(axes, self.target)))
-        curves = [_thinned(axes, curve) for curve in self.curves]
-        for points, colour in zip(curves, SIDES, strict=False):
-            marks.trail(painter, points, colour)
+        sides = zip(self.curves, SIDES, strict=False)
+        layers = [_layer(axes, curve, colour, pixel_ratio) for curve, colour in sides]
         # The sides take turns on top, so that lines which coincide show as stripes.
-        for side, points in enumerate(curves[:-1]):
-            painter.setClipRegion(_stripes(area.toRect(), side, len(curves)))
-            marks.trail(painter, points, SIDES[side])
+        for turn in range(len(layers)):
+            painter.setClipRegion(_stripes(area.toRect(), turn, len(layers)))
+            for layer in layers[turn:] + layers[:turn]:
+                painter.drawPixmap(0, 0, layer)
 
     def _paint_peaks(self, painter: QPainter, axes: Axes) -> None:
         """Give the peak of each side that leaves the scale."""
@@ -155,6 +155,21 @@ def _thinned(axes: Axes, series: Series) -> Matrix:
     x, starts = np.unique(np.round(points[:, 0]), return_index=True)
     ends = [extreme.reduceat(points[:, 1], starts) for extreme in (np.minimum, np.maximum)]
     return np.column_stack([x.repeat(2), np.column_stack(ends).ravel()])
+
+
+def blank_picture(size: QSize, pixel_ratio: float) -> QPixmap:
+    picture = QPixmap(size * pixel_ratio)
+    picture.setDevicePixelRatio(pixel_ratio)
+    picture.fill(Qt.GlobalColor.transparent)
+    return picture
+
+
+def _layer(axes: Axes, curve: Series, colour: str, pixel_ratio: float) -> QPixmap:
+    layer = blank_picture(QSize(*axes.size), pixel_ratio)
+    with QPainter(layer) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        marks.trail(painter, _thinned(axes, curve), colour)
+    return layer
 
 
 def _stripes(area: QRect, side: int, sides: int) -> QRegion:

@@ -24,7 +24,7 @@ class Gauges:
     extent = 1.0
 
     def __init__(self, scene: Scene) -> None:
-        self._scene, self._columns = scene, scene.positions
+        self._columns = scene.positions
         self._signals = [scene.signals.state[i] for i in self._columns]
         self._scales = [SteadyScale() for _ in self._signals]
 
@@ -61,8 +61,7 @@ class Gauges:
             row, shift = drawn.row(time), OVERLAID_PITCH * (place - (len(runs) - 1) / 2)
             points = seen(drawn.pose[row]) + np.array([0, shift])
             targets = seen(drawn.target[row])
-            for signal, point, target in zip(self._signals, points, targets, strict=False):
+            for point, target in zip(points, targets, strict=True):
                 marks.dot(painter, point, SIDES[side], 7)
-                if self._scene.is_tracked(signal):
-                    marks.trail(painter, np.array([[target[0], point[1]], point]), SIDES[side])
-                    marks.ring(painter, target, 9)
+                marks.trail(painter, np.array([[target[0], point[1]], point]), SIDES[side])
+                marks.ring(painter, target, 9)

@@ -27,7 +27,7 @@ class OrbitCamera:
         self._halves = np.maximum([across.max(), upright.max()], self.radius / 4)
 
     def reset(self) -> None:
-        self._azimuth, self._elevation, self._zoom = AZIMUTH, ELEVATION, 1.0
+        self._azimuth, self._elevation, self.zoom_factor = AZIMUTH, ELEVATION, 1.0
         self.orbit(0, 0)
 
     def orbit(self, right: float, up: float) -> None:
@@ -40,7 +40,7 @@ class OrbitCamera:
         self.axes: Matrix = np.array([east, np.cross(east, back), back])
 
     def zoom(self, factor: float) -> None:
-        self._zoom = float(np.clip(self._zoom * factor, 0.2, 8))
+        self.zoom_factor = float(np.clip(self.zoom_factor * factor, 0.2, 8))
 
     @property
     def eye(self) -> Vector:
@@ -50,7 +50,7 @@ class OrbitCamera:
     def project(self, points: Array, size: tuple[int, int]) -> Array:
         """Return (..., 2) pixels in a view of this width and height, for (..., 3) points."""
         seen = (points - self.centre) @ self.axes.T
-        scale = self._zoom * np.min(np.divide(size, 2 * MARGIN * self._halves))
+        scale = self.zoom_factor * np.min(np.divide(size, 2 * MARGIN * self._halves))
         nearness = 1 / np.maximum(1 - seen[..., 2:] / (DISTANCE * self.radius), 0.1)
         pixels: Array = np.divide(size, 2) + scale * nearness * seen[..., :2]
         return pixels
