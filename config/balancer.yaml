@@ -39,3 +39,13 @@ gains:
     position: {travel: 0.1, pitch: 0.2, yaw: 0.3}
     velocity: {travel: 1, pitch: 3, yaw: 4}
     effort: {travel: 1.5, yaw: 0.1}
+
+# Enough for robot:=rehearsal. For a real robot, go through docs/balancer.md.
+hardware:
+  route: effort
+  gravity: nobody
+  safe_action: zero
+  reset: manual
+  homing: {speed: {travel: 0.25, yaw: 0.8}}
+  settle: {still: 0.02}
+  rehearsal: {slack: 0.2}

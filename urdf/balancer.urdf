@@ -38,6 +38,19 @@
     </visual>
   </link>
 
+  <!-- The IMU is under a shelf, so it is upside down, and its x axis points to the left. -->
+  <joint name="imu_mount" type="fixed">
+    <parent link="chassis"/>
+    <child link="imu"/>
+    <origin xyz="0.01 0.02 0.1" rpy="3.14159265 0 1.57079633"/>
+  </joint>
+  <link name="imu">
+    <inertial>
+      <mass value="0"/>
+      <inertia ixx="0" ixy="0" ixz="0" iyy="0" iyz="0" izz="0"/>
+    </inertial>
+  </link>
+
   <joint name="left_wheel" type="continuous">
     <parent link="chassis"/>
     <child link="left_wheel"/>

@@ -6,8 +6,10 @@ import numpy as np
 
 from hpl_ros.common.arrays import Mask, Vector
 from hpl_ros.errors import InvalidInput
+from hpl_ros.hardware.balancer.geometry import BalancerGeometry
 from hpl_ros.hardware.findings import listed
 from hpl_ros.hardware.routes import Route, route_class
+from hpl_ros.robot.spec.hardware import ImuSpec
 from hpl_ros.robot.spec.task import CLOSING, ManoeuvreSpec, PerJoint, PushSpec, per_joint
 from hpl_ros.robot.task import Task
 from hpl_ros.trial import NOMINAL
@@ -22,6 +24,7 @@ class HardwareConfig:
     Attributes:
         task: the task, less whatever a real robot cannot or may not be made to do.
         route: the rules of `hardware.route`. It is not connected to a robot.
+        balancer: how the wheels and the IMU relate to the model, if the robot is one.
         home: (joints,) the pose in which the robot waits, which is the manoeuvre's start.
         has_velocity: (joints,) whose velocities the joint states must give.
         velocity_smoothing: the filter's factor for the velocities that supervise and stop a robot.
@@ -32,11 +35,6 @@ class HardwareConfig:
     """
 
     def __init__(self, task: Task, rehearsal: bool) -> None:
-        if task.spec.robot.wheels:
-            raise InvalidInput(
-                f"The task '{task.name}' is a two-wheeled balancer, and no hardware route reads "
-                "its pitch from an IMU. Tune it in simulation, and export it."
-            )
         if task.spec.hardware is None or not task.urdf:
             raise InvalidInput(
                 f"To run live, the task '{task.name}' needs a robot.urdf and a 'hardware' section. "
@@ -44,9 +42,10 @@ class HardwareConfig:
             )
         _require_supervisable(task)
         self.spec = spec = task.spec.hardware
-        self.rehearsal, route = rehearsal, route_class(spec)
+        self.rehearsal, route = rehearsal, route_class(spec, bool(task.spec.robot.wheels))
         self.task = task = _performable(task, offsets=route.streams, pushes=spec.pushes)
         self.body = body = task.body
+        self.balancer = BalancerGeometry(task) if task.spec.robot.wheels else None
         self.home = task.manoeuvre.trajectory.start
         joints, structure = len(body.joints), task.structure
         measured = np.isin(np.arange(joints, 2 * joints), structure.measured)
@@ -106,11 +105,18 @@ class HardwareConfig:
             return np.zeros(len(most))
         return np.clip(self.gravity_torque(position), -most, most)
 
-    def whole_turns(self, difference: Vector) -> Vector:
-        """Return the multiple of 2 pi nearest to each entry, for joints that turn without end."""
+    def free_shift(self, difference: Vector) -> Vector:
+        """Return the part of a difference of poses that is only a matter of counting.
+
+        That is the whole turns of an endless joint, and all of a balancer's travel and yaw.
+        """
         joints, limits = len(difference), self.body.limits
         endless = self.body.continuous & np.isinf(limits.low) & np.isinf(limits.high)
-        return np.asarray(2 * np.pi * np.rint(difference / (2 * np.pi)) * endless[:joints])
+        shift: Vector = 2 * np.pi * np.rint(difference / (2 * np.pi)) * endless[:joints]
+        if self.balancer:
+            places = [self.balancer.travel, self.balancer.yaw]
+            shift[places] = difference[places]
+        return shift
 
     def require_space(self, space: str) -> None:
         self.route.require_space(space)
@@ -135,6 +141,9 @@ class HardwareConfig:
             and (spec.gravity == "nobody") != (feedforward == "none"),
             f"'safe_action: {spec.safe_action}' needs every joint to be actuated. Use zero.": (
                 spec.safe_action in ("damp", "hold") and not self.fully_actuated
+            ),
+            "hardware.imu is for a two-wheeled balancer. Remove it.": (
+                not self.balancer and spec.imu != ImuSpec()
             ),
             "robot:=hardware needs hardware.controller, such as /effort_controller. Go through "
             "the checklist in docs/hardware.md first, or try robot:=rehearsal.": (

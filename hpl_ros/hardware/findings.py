@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from hpl_ros.hardware.balancer.imu import ImuSample
 from hpl_ros.hardware.joint_states import JointStateSample
 
 MOST_NAMES_LISTED = 20
@@ -20,6 +21,7 @@ class RobotStatus:
 
     Attributes:
         samples: the joint states, oldest first.
+        imu: the samples of a balancer's IMU, oldest first.
         parameters: the controller's, by name, as far as it has them.
         listening: whether anything subscribes to its commands.
         commanded: whether anything else sent it a command or a goal, or is armed to.
@@ -43,6 +45,7 @@ class RobotStatus:
     manager_rate: float = 0
     publishers: set[str] = field(default_factory=set)
     sim_time: float | None = None
+    imu: list[ImuSample] = field(default_factory=list)
 
 
 def errors(texts: list[str]) -> list[Finding]:

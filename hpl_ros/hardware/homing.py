@@ -30,7 +30,7 @@ class HomingPaths:
     def refusal(self, state: Vector) -> str | None:
         """Return why control may not begin in this state, or None if it may."""
         config, (position, velocity) = self._config, state.reshape(2, -1)
-        position = position + config.whole_turns(config.home - position)
+        position = position + config.free_shift(config.home - position)
         if self.way_home(position) is None:
             i = int(np.argmax(np.abs(position - config.home) > config.capture))
             where = (
@@ -50,10 +50,10 @@ class HomingPaths:
         ways = [[config.home]]
         for path in self._paths:
             for number, (start, end) in enumerate(pairwise(path)):
-                turned = position + config.whole_turns((start + end) / 2 - position)
+                turned = position + config.free_shift((start + end) / 2 - position)
                 ways.append([_nearest(turned[None], start, end)[0], *path[number + 1 :]])
         away = position - np.array([way[0] for way in ways])
-        distance = np.abs([each - config.whole_turns(each) for each in away]) / config.capture
+        distance = np.abs([each - config.free_shift(each) for each in away]) / config.capture
         furthest = distance.max(axis=1)
         best = 0 if furthest[0] <= 1 else int(furthest.argmin())
         return ways[best] if furthest[best] <= 1 else None

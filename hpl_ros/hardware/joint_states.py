@@ -70,7 +70,7 @@ class JointStateMonitor:
         self._raw = np.zeros((2, joints))
         # When each joint last came and, in the last column, the whole state: (received, stamp).
         self._times = np.full((2, joints + 1), -inf)
-        self._turns = np.zeros(2 * joints)
+        self._shift = np.zeros(2 * joints)
         self._fault = (-inf, "")
         self._filter = VelocityEstimator(config)
 
@@ -117,13 +117,13 @@ class JointStateMonitor:
         received, stamp = self._times[:, -1].tolist()
         return float(max(self._sim_clock(), stamp) if self._sim_clock else stamp + now - received)
 
-    def count_turns_from(self, pose: Vector) -> None:
-        """Add whole turns to each endless joint's angle, to bring it nearest to a pose."""
+    def count_from(self, pose: Vector) -> None:
+        """Add `config.free_shift` to the positions from now on, to bring them nearest to a pose."""
         assert self.latest is not None
-        turns = self._config.body.at_rest(self._config.whole_turns(pose - self.latest.position))
-        if turns.any():
-            self._turns = self._turns + turns
-            state, measured = self.latest.state + turns, self.latest.measured + turns
+        shift = self._config.body.at_rest(self._config.free_shift(pose - self.latest.position))
+        if shift.any():
+            self._shift = self._shift + shift
+            state, measured = self.latest.state + shift, self.latest.measured + shift
             self.latest = replace(self.latest, state=state, measured=measured)
 
     def _advance(self, sample: JointStateSample) -> None:
@@ -136,12 +136,12 @@ class JointStateMonitor:
             self._filter, elapsed = VelocityEstimator(self._config), body.dt
         measured, reported = self._raw.copy(), self._raw[0].copy()
         if last and (angles := body.continuous[: len(reported)]).any():
-            before = last.position - self._turns[: len(reported)]
+            before = last.position - self._shift[: len(reported)]
             measured[0] += 2 * np.pi * np.rint((before - reported) / (2 * np.pi)) * angles
         state = self._filter(measured.ravel(), elapsed)
         self.freeze.update(measured, state, elapsed)
-        turns = self._turns
-        self.latest = StateEstimate(sample.stamp, state + turns, measured.ravel() + turns, reported)
+        shift = self._shift
+        self.latest = StateEstimate(sample.stamp, state + shift, measured.ravel() + shift, reported)
         self._times[:, -1] = sample.received, sample.stamp
 
     def _late(self, now: float) -> str | None:

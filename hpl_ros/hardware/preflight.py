@@ -26,7 +26,10 @@ def parameter_groups(config: HardwareConfig) -> list[list[str]]:
 
 
 def assess(config: HardwareConfig, status: RobotStatus) -> list[Finding]:
-    return [*_state(config, status), *_controller(config, status), *_plan(config)]
+    status, found = config.route.read_sensors(status)
+    if all(finding.level != "error" for finding in found):
+        found = _state(config, status) + found
+    return [*found, *_controller(config, status), *_plan(config)]
 
 
 def reports_lifecycle(config: HardwareConfig, status: RobotStatus) -> bool:

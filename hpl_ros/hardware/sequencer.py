@@ -66,13 +66,13 @@ class Sequencer:
     def _take_over(self, paths: HomingPaths) -> Steps:
         """Wait, sending nothing, until control may begin. Then hold the robot, and take it home."""
         config, route, began = self._config, self._route, self._route.latest.time
-        while refusal := paths.refusal(route.latest.state):
+        while refusal := route.waiting_for(paths.refusal(route.latest.state)):
             if config.spec.reset != "manual" or route.latest.time - began > RESET_TIMEOUT:
                 raise Fault(f"the robot is outside hardware.capture: {refusal}")
             self.phase, self.waiting_for = "waiting", refusal
             yield
         way = paths.way_home(route.latest.position) or []
-        route.monitor.count_turns_from(way[0])
+        route.monitor.count_from(way[0])
         # Joints with no actuator cannot be led home, so they are balanced there from the first.
         pose, driven = config.home.copy(), config.body.driven
         pose[driven] = route.latest.position[driven]

@@ -1,11 +1,14 @@
 """The supervisor, the watchdog, a route and the rehearsal's robot, in simulated time and no ROS."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hpl_ros.hardware.findings import RobotStatus
 from hpl_ros.hardware.gains_backup import GainsKeeper
-from hpl_ros.hardware.joint_states import JointStateMonitor, JointStateSample
+from hpl_ros.hardware.joint_states import JointStateSample
 from hpl_ros.hardware.link import ControllerState
+from hpl_ros.hardware.mock.balancer import MockBalancer
 from hpl_ros.hardware.mock.robot import MockRobot
 from hpl_ros.hardware.preflight import assess
 from hpl_ros.hardware.recording import prepare
@@ -61,13 +64,14 @@ class SimulatedArming:
 
     Attributes:
         alive: remove a name from it to stop that process.
-        corrupt: changes each joint state, or drops it.
+        corrupt, corrupt_imu: changes each joint state or IMU sample, or drops it.
         states, efforts: the robot's true ones, in each period.
     """
 
     def __init__(self, config, plant=None, controller_state=False, diagnostics=False, seed=1):
         self.config, self._hears = config, (controller_state, diagnostics)
-        self.robot, self.monitor = MockRobot(plant or config, seed), JointStateMonitor(config)
+        self.robot = (MockBalancer if config.balancer else MockRobot)(plant or config, seed)
+        self.monitor = config.route.monitor_class(config)
         self.parameters = self.robot.controller.parameters
         self.link = DirectLink(self.robot)
         self.watchdog_link = DirectLink(self.robot, self.link)
@@ -76,7 +80,8 @@ class SimulatedArming:
         self.supervisor, self.watchdog = Supervisor(self.route), Watchdog(self._watchdog_route)
         self.gains = GainsKeeper(self.route, MemoryBackup(), self._set_parameters, self._sleep)
         self.alive = {"performer", "watchdog", "proposer"}
-        self.corrupt = lambda sample: sample
+        self.corrupt = self.corrupt_imu = lambda sample: sample
+        self._imu = []
         self.states, self.efforts, self.references = [], [], []
         self._samples, self._feedback, self._armings = [], None, 0
         self.wait(0.1)
@@ -125,10 +130,13 @@ class SimulatedArming:
         stamp, state, feedback = self.robot.step()
         self.states.append(self.robot.state)
         self.efforts.append(self.robot.command)
-        sample = JointStateSample(self.now, stamp, self.config.body.joints, *np.split(state, 2))
+        if self.robot.imu and (imu := self.corrupt_imu(replace(self.robot.imu, received=self.now))):
+            self.monitor.take(imu)
+            self._imu = [*self._imu[-9:], imu]
+        sample = JointStateSample(self.now, stamp, self.robot.joints, *np.split(state, 2))
         if sample := self.corrupt(sample):
             self.monitor.take(sample)
-            self._samples = [*self._samples[-4:], sample]
+            self._samples = [*self._samples[-9:], sample]
         if feedback is not None and (controller_state or not isinstance(feedback, ControllerState)):
             self._feedback = feedback
             self.route.hear(feedback)
@@ -150,7 +158,7 @@ class SimulatedArming:
         return self.now - began
 
     def status(self):
-        return RobotStatus(self._samples, self.parameters, feedback=self._feedback)
+        return RobotStatus(self._samples, self.parameters, feedback=self._feedback, imu=self._imu)
 
     def errors(self):
         """Return what the check would refuse."""

@@ -24,7 +24,7 @@ class MockController(ABC):
         self.robot, self.config, self.body = robot, robot.config, robot.config.body
         self.active = True
         # The joints are back to front, so that a mistake about their order shows.
-        self.parameters: dict[str, Any] = {"joints": self.body.actuators[::-1]}
+        self.parameters: dict[str, Any] = {"joints": self.config.route.motors[::-1]}
         self.parameters["update_rate"] = round(1 / self.body.dt)
 
     @abstractmethod
@@ -47,6 +47,7 @@ class MockForwardController(MockController):
         self.parameters["interface_name"] = "effort"
 
     def take(self, command: Vector) -> None:
-        if command.shape != self.robot.command.shape or not np.isfinite(command).all():
-            raise InvalidInput(f"a command is {len(self.robot.command)} finite numbers.")
-        self.robot.apply(command[::-1])
+        count = len(self.config.route.motors)
+        if command.shape != (count,) or not np.isfinite(command).all():
+            raise InvalidInput(f"a command is {count} finite numbers.")
+        self.robot.apply_to_motors(command[::-1])

@@ -7,7 +7,9 @@ import numpy as np
 
 from hpl_ros.common.arrays import Mask, Matrix, Vector
 from hpl_ros.common.seeds import stream
+from hpl_ros.hardware.balancer.imu import ImuSample
 from hpl_ros.hardware.config import HardwareConfig
+from hpl_ros.hardware.homing import HomingPaths
 from hpl_ros.hardware.velocity_estimator import VelocityEstimator
 from hpl_ros.robot.control.state_feedback import wrapped
 from hpl_ros.robot.model.dynamics import RigidBodyDynamics
@@ -61,6 +63,8 @@ class MockRobot:
 
     Attributes:
         time: its clock, in seconds.
+        joints: those that its driver reports.
+        imu: the latest sample of its IMU, if it has one.
         command: (actuators,) the efforts that are being applied.
         measured, estimate: (states,) as its controller has them: raw, and with filtered velocities.
         unwrapped: (states,) `measured`, with angles that never jump by a turn.
@@ -80,6 +84,8 @@ class MockRobot:
         self._filter, self._braked = VelocityEstimator(config), -np.inf
         self.unwrapped = self.measured = self.estimate = start
         self.frozen: Mask = np.zeros(len(config.home), dtype=bool)
+        self.joints, self._paths = body.joints, HomingPaths(config)
+        self.imu: ImuSample | None = None
         self.controller = config.route.mock(self)
         self.put_home()
 
@@ -87,6 +93,11 @@ class MockRobot:
     def state(self) -> Vector:
         """The true state."""
         return self.mechanism.state
+
+    def attend(self) -> None:
+        """Do as a person would who is asked to put the robot at its start."""
+        if self._paths.refusal(self.state):
+            self.put_home()
 
     def put_home(self) -> None:
         self.mechanism.pinned = self.config.body.at_rest(self.config.home)
@@ -104,6 +115,10 @@ class MockRobot:
         if self.time > self._braked + BRAKED_FOR:
             most = self.config.body.limits.effort
             self.command, self.mechanism.pinned = np.clip(command, -most, most), None
+
+    def apply_to_motors(self, commands: Vector) -> None:
+        """Take a command for each of the route's `motors`."""
+        self.apply(commands)
 
     def servo(self, target: Vector) -> None:
         """Follow a commanded position through a first-order lag, the short way round."""
@@ -130,5 +145,9 @@ class MockRobot:
             np.where(body.continuous, wrapped(state), state)
             for state in (self.unwrapped, self._filter(self.unwrapped, body.dt))
         )
-        self._in_transit.append((self.time, self.measured))
+        self._in_transit.append((self.time, self._reported()))
         return *self._in_transit[0], feedback
+
+    def _reported(self) -> Vector:
+        """Return the positions of `joints`, and then their velocities."""
+        return self.measured

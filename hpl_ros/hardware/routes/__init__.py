@@ -9,6 +9,7 @@ from hpl_ros.hardware.routes.effort import EffortRoute
 from hpl_ros.hardware.routes.gains import GainsRoute
 from hpl_ros.hardware.routes.trajectory_effort import EffortTrajectoryRoute
 from hpl_ros.hardware.routes.trajectory_position import PositionTrajectoryRoute
+from hpl_ros.hardware.routes.wheel_effort import WheelEffortRoute
 from hpl_ros.robot.spec.hardware import HardwareSpec
 
 __all__ = ["ROUTES", "Route", "route_class"]
@@ -21,7 +22,14 @@ ROUTES: dict[str, dict[str, type[Route]]] = {
 }
 
 
-def route_class(spec: HardwareSpec) -> type[Route]:
+def route_class(spec: HardwareSpec, balancer: bool) -> type[Route]:
+    if balancer:
+        if (spec.route, spec.interface) != ("effort", "effort"):
+            raise InvalidInput(
+                "A two-wheeled balancer needs 'route: effort' and 'interface: effort' in its "
+                "hardware section, since no other route reads an IMU."
+            )
+        return WheelEffortRoute
     if spec.route not in ROUTES:
         raise InvalidInput(
             f"hardware.route cannot be '{spec.route}'. {choices(spec.route, ROUTES)}"

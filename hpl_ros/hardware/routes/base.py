@@ -43,6 +43,8 @@ class Route(ABC):
         command_topic, feedback_topic: a name under the controller's, and the type of its values.
         goal_topic: the status topic of an action through which others may command the controller.
         mock: plays the robot's controller in a rehearsal.
+        monitor_class: makes the model's state from the robot's messages.
+        motors: the joints that the controller drives, by the driver's names.
         streams: whether a command is sent every period. Only then can a manoeuvre have steps,
             offsets and pushes, and only then does hpl_ros limit the effort.
         commands_effort: whether the efforts come from the task's control law.
@@ -57,12 +59,14 @@ class Route(ABC):
     feedback_topic: ClassVar[tuple[str, type] | None] = None
     goal_topic: ClassVar[str | None] = None
     mock: ClassVar[type[MockController]]
+    monitor_class: ClassVar[type[JointStateMonitor]] = JointStateMonitor
     streams = True
     commands_effort = True
     managed = True
 
     def __init__(self, config: "HardwareConfig") -> None:
         self.config, self.body, self.following = config, config.body, config.following
+        self.motors = config.body.actuators
         self.wanted_gains: Matrix | None = None
         self.confirmed_gains: Matrix | None = None
 
@@ -70,7 +74,7 @@ class Route(ABC):
         """Return a new route of this kind, which can command a robot."""
         route = type(self)(self.config)
         route.monitor, route.link = monitor, link
-        route.begin("0", self.body.actuators, [])
+        route.begin("0", self.motors, [])
         return route
 
     monitor: JointStateMonitor
@@ -98,6 +102,10 @@ class Route(ABC):
 
     # The check before arming.
 
+    def read_sensors(self, status: RobotStatus) -> tuple[RobotStatus, list[Finding]]:
+        """Return the status with samples of the model's joints, and what was found on the way."""
+        return status, []
+
     @abstractmethod
     def parameter_groups(self) -> list[list[str]]:
         """Return the controller's parameters to read. One unknown name empties a group's reply."""
@@ -116,7 +124,7 @@ class Route(ABC):
         )
 
     def _require_joints(self, status: RobotStatus, others_allowed: bool = False) -> list[Finding]:
-        joints, actuators = status.parameters["joints"], self.body.actuators
+        joints, actuators = status.parameters["joints"], self.motors
         names = [str(name) for name in joints] if isinstance(joints, list) else []
         if sorted(n for n in names if n in actuators or not others_allowed) == sorted(actuators):
             return []
@@ -157,6 +165,10 @@ class Route(ABC):
     def has_feedback(self) -> bool:
         """Whether `drive` would notice at once that the controller has stopped."""
         return False
+
+    def waiting_for(self, refusal: str | None) -> str | None:
+        """Return why control may not begin yet, given any refusal of the pose. May raise Fault."""
+        return refusal
 
     def take_over(self, pose: Vector) -> Takeover:
         """Return how to begin, with the robot at this pose."""

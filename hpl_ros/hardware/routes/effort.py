@@ -1,5 +1,7 @@
 """`route: effort`. hpl_ros runs the loop, and streams efforts to a forward controller."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from hpl_ros.common.arrays import Vector
@@ -13,7 +15,7 @@ RESTING_SPEED = 0.25  # share of hardware.capture_speed
 
 
 class EffortRoute(Route):
-    safe_actions = ("zero", "damp", "brake")
+    safe_actions: ClassVar[tuple[str, ...]] = ("zero", "damp", "brake")
     command_topic = ("commands", np.ndarray)
     mock = MockForwardController
 
@@ -34,11 +36,11 @@ class EffortRoute(Route):
         return self._require_joints(status) + self._require(status, {"interface_name": "effort"})
 
     def begin(self, arming: str, order: list[str], original: list[float]) -> None:
-        self._order = [self.body.actuators.index(name) for name in order]
+        self._order = [self.motors.index(name) for name in order]
         self._damping = self.config.spec.safe_action == "damp"
 
     def drive(self, setpoint: Setpoint) -> Vector:
-        self.link.send(setpoint.command[self._order])
+        self._send(setpoint.command)
         return setpoint.command
 
     def halt(self, now: float, elapsed: float, displaced: bool) -> bool:
@@ -53,7 +55,10 @@ class EffortRoute(Route):
             damping = config.task.start_gains[:, joints : 2 * joints] @ latest.velocity
             command = np.clip(command - damping, -most, most)
         self.monitor.freeze.expect(command, latest.state)
-        self.link.send(command[self._order])
+        self._send(command)
         if action == "brake":
             self.link.brake()
         return not self._damping
+
+    def _send(self, command: Vector) -> None:
+        self.link.send(command[self._order])

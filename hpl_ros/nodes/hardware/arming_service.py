@@ -192,9 +192,7 @@ class ArmingService:
             raise InvalidInput(supervisor.reason)
         self._trials.deliver()
         self._trials.requests.clear()
-        self._order = [
-            name for name in status.parameters["joints"] if name in config.body.actuators
-        ]
+        self._order = [name for name in status.parameters["joints"] if name in config.route.motors]
         arming = uuid4().hex[:12]
         with self.lock:
             if self._stopped > began:

@@ -11,12 +11,13 @@ from action_msgs.msg import GoalStatus, GoalStatusArray
 from builtin_interfaces.msg import Duration, Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CompressedImage, JointState
+from sensor_msgs.msg import CompressedImage, Imu, JointState
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from hpl_ros.common.arrays import Vector
 from hpl_ros.errors import InvalidInput
+from hpl_ros.hardware.balancer.imu import ImuSample
 from hpl_ros.hardware.joint_states import JointStateSample
 from hpl_ros.hardware.link import ControllerState, LifecycleReport, StampedTrajectory, Waypoints
 from hpl_ros.nodes.comm.codecs import doubles
@@ -50,6 +51,35 @@ class JointStateCodec:
         return JointStateSample(
             time.monotonic(), stamp, message.name, message.position, message.velocity
         )
+
+
+class ImuCodec:
+    """A part is absent if the first entry of its covariance is -1."""
+
+    message = Imu
+    PARTS = (("orientation", "xyzw"), ("angular_velocity", "xyz"), ("linear_acceleration", "xyz"))
+
+    def encode(self, value: ImuSample) -> Any:
+        message = Imu()
+        message.header.stamp, message.header.frame_id = _time(Time, value.stamp), value.frame
+        parts = value.orientation, value.angular_velocity, value.acceleration
+        for (name, axes), part in zip(self.PARTS, parts, strict=True):
+            if part is None:
+                getattr(message, f"{name}_covariance")[0] = -1
+            else:
+                for axis, entry in zip(axes, part.tolist(), strict=True):
+                    setattr(getattr(message, name), axis, entry)
+        return message
+
+    def decode(self, message: Any) -> ImuSample:
+        parts = (
+            None
+            if getattr(message, f"{name}_covariance")[0] == -1
+            else np.array([getattr(getattr(message, name), axis) for axis in axes])
+            for name, axes in self.PARTS
+        )
+        header = message.header
+        return ImuSample(time.monotonic(), _seconds(header.stamp), header.frame_id, *parts)
 
 
 class TrajectoryCodec:

@@ -10,7 +10,6 @@ from std_srvs.srv import Trigger
 
 from hpl_ros.errors import InvalidInput
 from hpl_ros.hardware.config import HardwareConfig
-from hpl_ros.hardware.joint_states import JointStateMonitor
 from hpl_ros.hardware.link import RobotCommand
 from hpl_ros.nodes.comm.node import TypedNode
 from hpl_ros.nodes.comm.topics import Topic
@@ -81,12 +80,16 @@ class RobotIo:
         self._node, self._config = node, config
         clock = node.node.get_clock()
         sim_clock = (lambda: clock.now().nanoseconds / 1e9) if clock.ros_time_is_active else None
-        self.monitor, self.link = JointStateMonitor(config, sim_clock), RosLink(node, config, names)
+        self.monitor = config.route.monitor_class(config, sim_clock)
+        self.link = RosLink(node, config, names)
         self.route = config.route.connected(self.monitor, self.link)
         self._send_heartbeat = node.publisher(heartbeats)
         self._last_heartbeat = ("", -inf)
         self._spun = time.monotonic()
-        node.subscribe(names.states, self.monitor.take)
+        # The IMU is first, so that a state has the pitch that came with it.
+        sensors: list[Topic[Any] | None] = [names.imu, names.states]
+        for topic in filter(None, sensors):
+            node.subscribe(topic, self.monitor.take)
         # Left in, the libraries' objects make each full collection last many periods.
         gc.collect()
         gc.freeze()

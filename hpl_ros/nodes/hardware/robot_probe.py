@@ -6,6 +6,7 @@ from typing import Any
 
 from std_srvs.srv import Trigger
 
+from hpl_ros.hardware.balancer.imu import ImuSample
 from hpl_ros.hardware.config import HardwareConfig
 from hpl_ros.hardware.findings import RobotStatus
 from hpl_ros.hardware.joint_states import JointStateSample
@@ -37,6 +38,7 @@ class RobotProbe:
     def status(self) -> RobotStatus:
         node, names = self._node, self._names
         samples: list[JointStateSample] = []
+        imu: list[ImuSample] = []
         others: list[object] = []
         goals: list[bool] = []
         feedback: list[Any] = []
@@ -55,6 +57,7 @@ class RobotProbe:
 
         handlers: list[tuple[Topic[Any] | None, Any]] = [
             (replace(names.states, qos=best_effort(50)), samples.append),
+            (names.imu and replace(names.imu, qos=best_effort(50)), imu.append),
             (names.lifecycle, on_lifecycle),
             (names.performer_beat, others.append),
             (names.feedback, on_feedback),
@@ -68,11 +71,15 @@ class RobotProbe:
             )
             for subscription in subscriptions:
                 stack.callback(node.node.destroy_subscription, subscription)
-            wait_until(node, lambda: samples and self._found(), DISCOVERY_TIMEOUT)
+            wait_until(
+                node,
+                lambda: samples and (imu or not names.imu) and self._found(),
+                DISCOVERY_TIMEOUT,
+            )
             parameters, manager_rate = self._parameters()
             if self._config.route.managed and node.node.count_publishers(names.lifecycle.name):
                 wait_until(node, lambda: "active" in lifecycle, DIAGNOSTICS_TIMEOUT)
-            del samples[:-1]
+            del samples[:-1], imu[:-1]
             wait_until(node, lambda: False, LISTENING_TIME)
             wait_until(node, lambda: not 1 < len(samples) < FEWEST_SAMPLES, DISCOVERY_TIMEOUT)
         publishers = node.node.get_publishers_info_by_topic(names.states.name)
@@ -80,9 +87,11 @@ class RobotProbe:
         if clock.ros_time_is_active:
             # Under a simulator's clock, a gap in real time means nothing.
             samples = [replace(sample, received=sample.stamp) for sample in samples]
+            imu = [replace(sample, received=sample.stamp) for sample in imu]
         return RobotStatus(
             samples[1:],
             parameters,
+            imu=imu[1:],
             listening=self._listening(),
             commanded=any(others) or any(goals[-1:]),
             brake=self._braked(),

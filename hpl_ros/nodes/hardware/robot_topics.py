@@ -9,6 +9,7 @@ from hpl_ros.nodes.comm.codecs import RecordCodec, TextCodec
 from hpl_ros.nodes.comm.topics import Topic, latched
 from hpl_ros.nodes.hardware.robot_codecs import (
     GoalsCodec,
+    ImuCodec,
     JointStateCodec,
     LifecycleCodec,
     codec_for,
@@ -41,6 +42,7 @@ class RobotTopics:
 
     Attributes:
         controller, manager: the names of those nodes.
+        imu: None unless the robot is a balancer.
         feedback, goals: None if the route has no such topic.
     """
 
@@ -57,6 +59,8 @@ class RobotTopics:
         )
         # Two, since another publisher's joints may come in the same instant.
         self.states = Topic(states, JointStateCodec(), best_effort(2))
+        imu = f"{own}/imu" if config.rehearsal else spec.imu.topic
+        self.imu = Topic(imu, ImuCodec(), best_effort(2)) if config.balancer else None
         # Named after the controller, so that performers in other namespaces hear it too.
         self.performer_beat = Topic(f"{self.controller}/hpl_heartbeat", TextCodec(), best_effort(2))
 

@@ -12,9 +12,9 @@ from std_srvs.srv import Trigger
 from hpl_ros.common.seeds import stream
 from hpl_ros.hardware.config import HardwareConfig
 from hpl_ros.hardware.gains_backup import GainsBackup
-from hpl_ros.hardware.homing import HomingPaths
 from hpl_ros.hardware.joint_states import JointStateSample
 from hpl_ros.hardware.link import LifecycleReport
+from hpl_ros.hardware.mock.balancer import MockBalancer
 from hpl_ros.hardware.mock.robot import MockRobot
 from hpl_ros.nodes.comm.node import TypedNode
 from hpl_ros.nodes.comm.shutdown import Shutdown
@@ -42,10 +42,12 @@ class SimRobot:
         self.names = names = RobotTopics(config, settings.namespace)
         self.node = node = TypedNode("controller", names.controller.rpartition("/")[0])
         simulated = settings.use_sim_time
-        self.robot = MockRobot(config, settings.seed, 1.0 if simulated else time.time())
+        kind = MockBalancer if config.balancer else MockRobot
+        self.robot = kind(config, settings.seed, 1.0 if simulated else time.time())
         self._period = config.body.dt / (config.spec.rehearsal.speed if simulated else 1)
-        self._due, self._paths = time.monotonic(), HomingPaths(config)
+        self._due = time.monotonic()
         self._send_state = node.publisher(names.states)
+        self._send_imu = node.publisher(names.imu) if names.imu else None
         self._send_feedback = node.publisher(names.feedback) if names.feedback else None
         self._send_clock = node.publisher(CLOCK) if simulated else None
         for name, value in self.robot.controller.parameters.items():
@@ -66,10 +68,12 @@ class SimRobot:
             self.node.spin_once(left)
         if -left > MOST_BEHIND * self._period:
             self._due = time.monotonic()
-        body, (stamp, state, feedback) = self._config.body, self.robot.step()
-        order = self._rng.permutation(len(body.joints))
+        stamp, state, feedback = self.robot.step()
+        if self._send_imu and self.robot.imu:
+            self._send_imu(self.robot.imu)
+        order = self._rng.permutation(len(self.robot.joints))
         position, velocity = state.reshape(2, -1)[:, order].tolist()
-        names = [body.joints[i] for i in order]
+        names = [self.robot.joints[i] for i in order]
         velocity *= bool(self._config.has_velocity.any())
         self.publish(JointStateSample(self._due, stamp, names, position, velocity))
         if self._send_feedback and feedback is not None:
@@ -99,8 +103,8 @@ class SimRobot:
     def _attend(self, live: Live) -> None:
         """Do as a person would: lift the robot once it is armed, or jog it home before."""
         due = "waiting" if self._config.spec.reset == "manual" else "checking"
-        if live.phase == due and self._paths.refusal(self.robot.state):
-            self.robot.put_home()
+        if live.phase == due:
+            self.robot.attend()
 
 
 def run(settings: Settings, stop: Shutdown) -> None:

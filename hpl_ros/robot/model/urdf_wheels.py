@@ -194,6 +194,12 @@ def rolling(text: str, wheels: Sequence[str], radius: float, locked: Collection[
     return tostring(robot, encoding="unicode")
 
 
+def wheel_ratios(urdf: Urdf, wheels: Sequence[str]) -> Matrix:
+    """Return (2, 2): each wheel's angle for a unit of travel and of yaw, in a rolling URDF."""
+    mimics = [urdf.joints[name].mimic for wheel in wheels for name in (wheel, f"{wheel} yaw")]
+    return np.reshape([mimic.multiplier for mimic in mimics if mimic], (2, 2))
+
+
 def _checked_axle(urdf: Urdf, wheels: list[Joint], locked: Collection[str]) -> Axle:
     if WORLD in urdf.links:
         raise InvalidInput("robot.wheels is for a floating base, and this one is fixed to 'world'.")

@@ -31,6 +31,14 @@ class RehearsalSpec(Schema):
     speed: float = Field(default=1, ge=0.05, le=10)
 
 
+class ImuSpec(Schema):
+    """A balancer's sensor_msgs/Imu. With no `link`, the messages' frame_id names it."""
+
+    topic: str = Field(default="/imu/data", regex=ROS_NAME, max_length=200)
+    link: str | None = Field(default=None, max_length=200)
+    orientation: bool = True
+
+
 class HardwareSpec(Schema):
     """How a live robot is reached, and how it is kept safe. Each route checks its own keys."""
 
@@ -38,6 +46,7 @@ class HardwareSpec(Schema):
     interface: Literal["effort", "position"] = "effort"
     controller: str | None = Field(default=None, regex=ROS_NAME, max_length=200)
     joint_states: str = Field(default="/joint_states", regex=ROS_NAME, max_length=200)
+    imu: ImuSpec = ImuSpec()
     camera: str | None = Field(default=None, regex=ROS_NAME, max_length=200)
     gravity: Literal["robot", "hpl", "nobody"]
     safe_action: Literal["zero", "damp", "brake", "hold"]

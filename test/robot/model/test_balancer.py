@@ -13,7 +13,6 @@ from hpl_ros import Task
 from hpl_ros.cli.group import hpl
 from hpl_ros.common.files import shipped
 from hpl_ros.errors import InvalidInput
-from hpl_ros.hardware.config import HardwareConfig
 from hpl_ros.judging.scenes import make_scene
 
 URDF = shipped("urdf") / "balancer.urdf"
@@ -132,8 +131,3 @@ def test_init_finds_the_wheels_under_a_floating_joint_whichever_way_they_turn(tm
 def test_init_refuses_a_caster_and_wheels_of_unknown_size(tmp_path, old, new, said):
     with pytest.raises(InvalidInput, match=said):
         drafted(tmp_path, URDF.read_text().replace(old, new))
-
-
-def test_hardware_refuses_a_balancer(balancer):
-    with pytest.raises(InvalidInput, match="IMU"):
-        HardwareConfig(balancer, rehearsal=True)
