@@ -69,7 +69,7 @@ class Bope(Peer):
 
     Args:
         random_pairs: how many answers are about random pairs, before EUBO takes over.
-        scaled_prior: see `Preferences`.
+        scaled_prior: see `preferences.first_kernel`.
     """
 
     def __init__(self, search, random_pairs=1, scaled_prior=False):

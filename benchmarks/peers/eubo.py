@@ -1,30 +1,18 @@
 """BoTorch's PairwiseGP and EUBO, set up as in its tutorial `preference_bo`."""
 
-import warnings
-from pathlib import Path
-
 import numpy as np
 import torch
 from botorch.acquisition.analytic import PosteriorMean
 from botorch.acquisition.preference import AnalyticExpectedUtilityOfBestOption
-from botorch.exceptions import ModelFittingError, OptimizationWarning
-from botorch.fit import fit_gpytorch_mll
-from botorch.models.pairwise_gp import PairwiseGP, PairwiseLaplaceMarginalLogLikelihood
-from botorch.models.transforms.input import Normalize
 from botorch.optim import optimize_acqf
-
-from hpl_ros.common.plugins import load_plugin
+from peer import Peer
+from preferences import fitted, seed_globally
 
 RESTARTS = 3
 RAW_SAMPLES = 512
-torch.set_num_threads(1)
-# Checks of arguments change no result, and take time.
-torch.distributions.Distribution.set_default_validate_args(False)
-warnings.filterwarnings("ignore", module="botorch|gpytorch|linear_operator")
-warnings.filterwarnings("ignore", category=OptimizationWarning)
 
 
-class Eubo(load_plugin(f"{Path(__file__).with_name('peer.py')}:Peer")):
+class Eubo(Peer):
     """The first pair is the start against a random point.
 
     Args:
@@ -34,21 +22,20 @@ class Eubo(load_plugin(f"{Path(__file__).with_name('peer.py')}:Peer")):
 
     def __init__(self, search, reach=np.inf, recommend="shown"):
         super().__init__(search, reach)
-        torch.manual_seed(search.seed)
-        np.random.seed(search.seed)  # noqa: NPY002 (PairwiseGP draws from the global generator)
+        seed_globally(search.seed)
         self._recommend = recommend
         self._box = torch.tensor(np.array([self.low, self.high]))
         self._points, self._fell, self._comparisons = [search.start], [], []
-        self._model = None
+        self._model = self._kernel = None
 
     def propose(self):
-        start = self.search.start
+        start, region = self.search.start, self._region()
         if self._model is None:
-            point = self._box[0] + torch.rand(len(start)) * (self._box[1] - self._box[0])
+            point = region[0] + torch.rand(len(start)) * (region[1] - region[0])
             return start, self.pulled(point.numpy(), start)
         acquisition = AnalyticExpectedUtilityOfBestOption(pref_model=self._model)
         pair, _ = optimize_acqf(
-            acquisition, self._box, q=2, num_restarts=RESTARTS, raw_samples=RAW_SAMPLES
+            acquisition, region, q=2, num_restarts=RESTARTS, raw_samples=RAW_SAMPLES
         )
         leader = self._leader()
         return [self.pulled(x, leader) for x in pair.numpy()]
@@ -64,19 +51,8 @@ class Eubo(load_plugin(f"{Path(__file__).with_name('peer.py')}:Peer")):
         # Whatever falls is also worse than the start, which does not.
         found += [[0, index] for index in both if index in self._fell]
         self._comparisons += [[won, lost] for won, lost in found if won != lost]
-        if not self._comparisons:
-            return
-        points = torch.tensor(np.array(self._points))
-        model = PairwiseGP(
-            points,
-            torch.tensor(self._comparisons),
-            input_transform=Normalize(d=points.shape[-1], bounds=self._box),
-        )
-        try:
-            fit_gpytorch_mll(PairwiseLaplaceMarginalLogLikelihood(model.likelihood, model))
-        except ModelFittingError:
-            model.eval()  # with its first hyperparameters
-        self._model = model
+        if self._comparisons:
+            self._model = fitted(self._points, self._comparisons, self._box, self._kernel)
 
     def best(self):
         if self._model is None:
@@ -89,7 +65,13 @@ class Eubo(load_plugin(f"{Path(__file__).with_name('peer.py')}:Peer")):
             x, _ = optimize_acqf(PosteriorMean(self._model), self._box, 1, RESTARTS, RAW_SAMPLES)
         return self.pulled(x[0].numpy(), leader)
 
+    def _region(self):
+        """Return the corners of the box in which the next pair is sought."""
+        return self._box
+
     def _leader(self):
+        if self._model is None:
+            return self.search.start
         with torch.no_grad():
             means = self._model.posterior(torch.tensor(np.array(self._points))).mean.ravel()
         means[self._fell] = -np.inf

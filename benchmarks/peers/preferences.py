@@ -19,23 +19,43 @@ warnings.filterwarnings("ignore", module="botorch|gpytorch|linear_operator")
 warnings.filterwarnings("ignore", category=OptimizationWarning)
 
 
-class Preferences:
-    """A utility over points. `model` is None until there is a comparison.
+def seed_globally(seed):
+    torch.manual_seed(seed)
+    np.random.seed(seed)  # noqa: NPY002 (PairwiseGP draws from the global generator)
 
-    Args:
-        box: (2, d) the corners of the inputs.
-        scaled_prior: replaces the model's own Gamma prior on each length scale by the log-normal
-            one of Hvarfner et al. (2024), whose median grows as sqrt(d).
+
+def first_kernel(box, scaled_prior):
+    """Return PairwiseGP's own kernel, before any fit.
+
+    `scaled_prior` replaces its Gamma prior on each length scale by the log-normal one of
+    Hvarfner et al. (2024), whose median grows as sqrt(d).
     """
+    kernel = PairwiseGP(box, torch.tensor([[0, 1]])).covar_module
+    if scaled_prior:
+        kernel.base_kernel = get_covar_module_with_dim_scaled_prior(box.shape[1]).double()
+    return kernel
+
+
+def fitted(points, comparisons, box, kernel=None):
+    """Return the model of some comparisons, each of two rows of `points` with the winner first."""
+    model = PairwiseGP(
+        torch.tensor(np.array(points)),
+        torch.tensor(comparisons),
+        covar_module=deepcopy(kernel),
+        input_transform=Normalize(d=box.shape[1], bounds=box),
+    )
+    with suppress(ModelFittingError):  # it then keeps its first hyperparameters
+        fit_gpytorch_mll(PairwiseLaplaceMarginalLogLikelihood(model.likelihood, model))
+    return model.eval()
+
+
+class Preferences:
+    """A utility over points in a box, (2, d). `model` is None until there is a comparison."""
 
     def __init__(self, seed, box, scaled_prior=False):
-        torch.manual_seed(seed)
-        np.random.seed(seed)  # noqa: NPY002 (PairwiseGP draws from the global generator)
+        seed_globally(seed)
         self._box = torch.tensor(box)
-        self._first_kernel = PairwiseGP(self._box, torch.tensor([[0, 1]])).covar_module
-        if scaled_prior:
-            scaled = get_covar_module_with_dim_scaled_prior(box.shape[1])
-            self._first_kernel.base_kernel = scaled.double()
+        self._kernel = first_kernel(self._box, scaled_prior)
         self._compared = []
         self.model = None
 
@@ -46,15 +66,7 @@ class Preferences:
             return
         self._compared += new
         points, rows = np.unique(np.vstack(self._compared), axis=0, return_inverse=True)
-        self.model = model = PairwiseGP(
-            torch.tensor(points),
-            torch.tensor(rows.reshape(-1, 2)),
-            covar_module=deepcopy(self._first_kernel),
-            input_transform=Normalize(d=points.shape[1], bounds=self._box),
-        )
-        with suppress(ModelFittingError):  # it then keeps its first hyperparameters
-            fit_gpytorch_mll(PairwiseLaplaceMarginalLogLikelihood(model.likelihood, model))
-        model.eval()
+        self.model = fitted(points, rows.reshape(-1, 2), self._box, self._kernel)
 
     @torch.no_grad()
     def marginals(self, points):

@@ -1,0 +1,1 @@
+"""The plants, tastes and problems of benchmarks/no_model.py."""
