@@ -1,9 +1,9 @@
 """Measure the panel from outside, on an X server with no GPU. Needs Xvfb and xdotool.
 
-    python benchmarks/panel.py [--judgments 30] [--pictures docs/images] [TASK ...]
+    python benchmarks/panel.py [--judgments 30] [--choices 4] [--pictures docs/images] [TASK ...]
 
-Each study is a plain `hpl launch`. An oracle chooses the key, xdotool presses it, and a pair counts
-as shown when the screen's pixels say so.
+Each study is a plain `hpl launch`. An oracle chooses the key, xdotool presses it, and a question
+counts as shown when the screen's pixels say so. Every other answer has a hint.
 """
 
 import os
@@ -11,7 +11,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -28,6 +28,7 @@ from hpl_ros.common.blas_threads import use_one_thread
 from hpl_ros.judging.scenes import make_scene
 from hpl_ros.judging.session import Session
 from hpl_ros.panel.application import make_application
+from hpl_ros.panel.hint_card import KEYS as HINT_KEYS
 from hpl_ros.panel.widgets.theme import SIDES
 from hpl_ros.panel.window import SIZE, Window
 from hpl_ros.starters.problems import make_oracle
@@ -37,11 +38,12 @@ from hpl_ros.study.settings import Settings
 from hpl_ros.study.storage.journal import Journal
 
 HPL = [sys.executable, "-m", "hpl_ros"]
-WATCH = 3.0  # seconds for each pair
+WATCH = 1.5  # seconds for each side
+HINT_LEAD = 0.5  # the share of that time which is left when a hint is switched on
 TIMEOUT = 120  # seconds
-KEYS = {"a": "Left", "b": "Right", "tie": "t", "both_bad": "n", "skip": "s"}
-# Left, top, width and height of the first plot, whose curves change with the pair and only then.
-PLOT = (60, 500, 160, 80)
+KEYS = {side: side for side in "abcd"} | {"tie": "t", "both_bad": "n", "skip": "s"}
+# Left, top, width and height of the first plot, whose curves change only with the question.
+PLOT = (60, 440, 260, 140)
 # A pixel that only the wide badge of the finished view covers.
 BADGE = (70, 61, 1, 1)
 GIF_RATE = 10  # frames a second
@@ -66,16 +68,17 @@ def screen(area=(0, 0, *SIZE)):
 
 
 def curves():
-    plot = screen(PLOT).astype(int)
-    return np.array([np.abs(plot - QColor(side).getRgb()[:3]).max(axis=2) < 50 for side in SIDES])
+    """Return where the first plot is in colour."""
+    red, green, blue = np.moveaxis(screen(PLOT).astype(np.int16), 2, 0)
+    return abs(red - green) + abs(green - blue) > 100
 
 
 def wait_for_new_curves(old):
     deadline = time.monotonic() + TIMEOUT
-    # The cursor hides a column or two of the old curves; a new pair changes most of them.
-    while (curves() & ~old).any(axis=(0, 1)).sum() < 20:
+    # The cursor hides a column or two of the old curves; a new question changes most of them.
+    while (curves() & ~old).any(axis=0).sum() < 10:
         if time.monotonic() > deadline:
-            raise click.ClickException("No new pair came.")
+            raise click.ClickException("No new question came.")
         time.sleep(0.005)
 
 
@@ -83,7 +86,7 @@ def press(key):
     subprocess.run(["xdotool", "key", "--delay", "0", key], check=True)
 
 
-def frame_rate(task):
+def frame_rate(task, sides):
     """Return the frames a second of a playing window, and the CPU milliseconds of one frame."""
     session = Session("operator", lambda record: "")
     window, frames = Window(session, "/hpl"), []
@@ -92,9 +95,9 @@ def frame_rate(task):
     session.on_progress(
         Progress(proposer="", since=0, state="judging", pair="1", status={}, **lists)
     )
-    side = SideRecord(performance="")
-    runs = [task.perform(task.start_gains, seed) for seed in (0, 1)]
-    session.on_pair(Display(PairRecord(id="1", study="", number=1, a=side, b=side), runs))
+    records = dict.fromkeys("abcd"[:sides], SideRecord(performance=""))
+    runs = [task.perform(task.start_gains, seed) for seed in range(sides)]
+    session.on_pair(Display(PairRecord(id="1", study="", number=1, **records), runs))
     window.pair_view.views[1].painted.connect(
         lambda: frames.append((time.monotonic(), time.process_time()))
     )
@@ -123,41 +126,49 @@ def wait_for_pair(folder, number):
     raise click.ClickException(f"Pair {number} did not come.")
 
 
-def study(task, folder, judgments, watch):
-    """Judge a whole study. Return the seconds to the first pair, and from each key to the next."""
-    oracle = make_oracle(Task.load(task), Settings(oracle="gentle", seed=1))
+def study(task, folder, judgments, choices, watch):
+    """Judge a whole study. Return the seconds to the first question, and from each key to the next.
+
+    Those are in two lists: for the answers without a hint, and with one.
+    """
+    oracle = make_oracle(Task.load(task), Settings(oracle="gentle", seed=1, hints=1))
     settings = [f"study:={folder}", f"judgments:={judgments}", "seed:=1", "operator:=operator"]
-    command = [*HPL, "launch", task, *settings, f"namespace:=/bench_{os.getpid()}"]
+    settings += [f"choices:={choices}", f"namespace:=/bench_{os.getpid()}"]
+    command = [*HPL, "launch", task, *settings]
     subprocess.run(["xdotool", "mousemove", "600", "20"], check=True)
     waits, old, pressed = [], curves(), time.monotonic()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as launch:
         try:
-            closing = False
+            closing = hinted = False
             for number in count(1):
                 # A rematch may look the same as the closing pair before it, so it is not timed.
                 if not closing:
                     wait_for_new_curves(old)
-                    waits.append(time.monotonic() - pressed)
+                    waits.append((hinted, time.monotonic() - pressed))
                 if not (found := wait_for_pair(folder, number)):
                     break
                 (pair, runs), shown = found, time.monotonic()
-                answer, closing = oracle.judge(number, *runs), pair.kind == "closing"
-                watch(number, shown + WATCH)
+                said, closing = oracle.feedback(number, *runs), pair.kind == "closing"
+                just_watch(number, shown + (1 - HINT_LEAD) * WATCH * len(runs))
+                if hinted := bool(said.hints and number % 2):
+                    press(HINT_KEYS[said.hints[0].kind])
+                watch(number, shown + WATCH * len(runs))
                 old, pressed = curves(), time.monotonic()
-                press(KEYS[answer])
+                press(KEYS[said.answer])
             # The finished view appears once the result and the start have been simulated.
             while screen(BADGE)[0, 0].tolist() != list(QColor(SIDES[0]).getRgb()[:3]):
                 if time.monotonic() > pressed + TIMEOUT:
                     raise click.ClickException("The result was not shown.")
                 time.sleep(0.1)
-            watch(0, time.monotonic() + WATCH)
+            watch(0, time.monotonic() + 2 * WATCH)
             press("ctrl+q")
             if launch.wait(TIMEOUT):
                 raise click.ClickException("Closing the window ended in an error.")
         finally:
             launch.terminate()
     # Without a closing pair, the last change of the curves was the finished view.
-    return waits[0], waits[1 : None if closing else -1]
+    timed = waits[1 : None if closing else -1]
+    return waits[0][1], [[wait for had, wait in timed if had == hint] for hint in (False, True)]
 
 
 def just_watch(number, until):
@@ -189,35 +200,46 @@ class Screenshots:
             first.save(f"{self._stem}.gif", save_all=True, **options)
 
 
+def load():
+    return f"load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores"
+
+
+def print_frame_rates(tasks, choices, scratch):
+    iiwa = f"{scratch}/iiwa.yaml"
+    urdf = f"{pybullet_data.getDataPath()}/kuka_iiwa/model.urdf"
+    subprocess.run([*HPL, "init", urdf, "--output", iiwa], check=True, capture_output=True)
+    for task, sides in product(map(Task.load, (*tasks, iiwa)), choices):
+        rate, cpu = frame_rate(task, sides)
+        print(
+            f"{sides} of {task.name}: {rate:.1f} frames a second, {cpu:.1f} ms of CPU; {load()}"
+        )
+
+
 @click.command(help=__doc__)
 @click.argument("tasks", nargs=-1)
 @click.option("--judgments", default=30)
+@click.option("--choices", multiple=True, default=(2, 4), type=click.IntRange(2, 4))
+@click.option("--frames/--no-frames", default=True, help="Measure the frame rates.")
 @click.option("--pictures", type=click.Path(file_okay=False, exists=True, path_type=Path))
-def main(tasks, judgments, pictures):
+def main(tasks, judgments, choices, frames, pictures):
     use_one_thread()
     tasks = tasks or ("pendulum", "arm")
-    print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
     with x_server(), TemporaryDirectory() as scratch:
         application = make_application()
-        iiwa = f"{scratch}/iiwa.yaml"
-        urdf = f"{pybullet_data.getDataPath()}/kuka_iiwa/model.urdf"
-        subprocess.run([*HPL, "init", urdf, "--output", iiwa], check=True, capture_output=True)
-        for task in map(Task.load, (*tasks, iiwa)):
-            rate, cpu = frame_rate(task)
-            print(f"{task.name}: {rate:.1f} frames a second; {cpu:.1f} ms of CPU a frame")
-        for task in tasks:
-            name, watch, middle = Path(task).stem, just_watch, judgments // 2
-            if pictures and name == "pendulum":
-                watch = Screenshots(pictures / "panel", middle, 0.8, (middle + 1, middle + 2))
-            elif pictures:
-                watch = Screenshots(pictures / f"panel-{name}", middle, 0.2, ())
-            first, waits = study(task, Path(scratch, name), judgments, watch)
-            print(
-                f"{name}: first pair after {first:.2f} s; key to next pair, median "
-                f"{np.median(waits):.3f} s, longest {max(waits):.3f} s of {len(waits)}; "
-                f"load {os.getloadavg()[0]:.1f}\n  " + " ".join(f"{wait:.2f}" for wait in waits),
-                flush=True,
-            )
+        if frames:
+            print_frame_rates(tasks, choices, scratch)
+        for task, sides in product(tasks, choices):
+            name, watch, middle = Path(task).stem, just_watch, judgments // 2 | 1
+            if pictures and (name, sides) == ("pendulum", 4):
+                watch = Screenshots(pictures / "panel", middle, 0, (middle + 1,))
+            elif pictures and name != "pendulum" and sides == 2:
+                watch = Screenshots(pictures / f"panel-{name}", middle + 1, 0.2, ())
+            first, waits = study(task, Path(scratch, f"{name}{sides}"), judgments, sides, watch)
+            print(f"{name}, {sides} choices: first question after {first:.2f} s; {load()}")
+            for hint, each in zip(("without", "with"), waits, strict=True):
+                listed = " ".join(f"{wait:.2f}" for wait in each)
+                median = f"median {np.median(each):.3f} s of {listed}" if each else "none"
+                print(f"  key to next question, {hint} a hint: {median}", flush=True)
         # Qt ends the process if its X server goes first.
         del application
 
