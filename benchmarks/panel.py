@@ -43,7 +43,7 @@ HINT_LEAD = 0.5  # the share of that time which is left when a hint is switched 
 TIMEOUT = 120  # seconds
 KEYS = {side: side for side in "abcd"} | {"tie": "t", "both_bad": "n", "skip": "s"}
 # Left, top, width and height of the first plot, whose curves change only with the question.
-PLOT = (60, 440, 260, 140)
+PLOT = (100, 440, 160, 140)
 # A pixel that only the wide badge of the finished view covers.
 BADGE = (70, 61, 1, 1)
 GIF_RATE = 10  # frames a second
@@ -210,9 +210,7 @@ def print_frame_rates(tasks, choices, scratch):
     subprocess.run([*HPL, "init", urdf, "--output", iiwa], check=True, capture_output=True)
     for task, sides in product(map(Task.load, (*tasks, iiwa)), choices):
         rate, cpu = frame_rate(task, sides)
-        print(
-            f"{sides} of {task.name}: {rate:.1f} frames a second, {cpu:.1f} ms of CPU; {load()}"
-        )
+        print(f"{sides} of {task.name}: {rate:.1f} frames a second, {cpu:.1f} ms of CPU; {load()}")
 
 
 @click.command(help=__doc__)

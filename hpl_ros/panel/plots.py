@@ -50,7 +50,7 @@ ZOOM_A_WHEEL_UNIT = 1.002
 SHORTEST_ZOOM = 0.01  # of the duration
 HEIGHT_FACTORS = (0.01, 100)  # the range by which the values can be zoomed
 # A limit is brought into view if it is within this many spans of the curves.
-LIMIT_REACH = 0.6
+LIMIT_REACH = 0.35
 
 
 class Plot(QWidget):
@@ -83,7 +83,7 @@ class Plot(QWidget):
         self._signals: list[PlotSeries] = []
         self._runs: list[DrawnRun] = []
         self._limits: list[LimitRecord] = []
-        self._scales: dict[tuple[str, bool], SteadyScale] = defaultdict(SteadyScale)
+        self._scales: dict[str, SteadyScale] = defaultdict(SteadyScale)
         self._chosen, self._time, self._duration, self._height_factor = False, 0.0, 1.0, 1.0
         self._stretch: Range | None = None
         self._zoomed: Range | None = None
@@ -272,9 +272,8 @@ class Plot(QWidget):
         series = [*(whole or chart.curves), *filter(None, [chart.target])]
         found = value_range(series, times, self._duration)
         lines = [line[2] for lines in chart.limits.values() for line in lines]
-        found = including(found, [0, *lines], LIMIT_REACH)
-        kept = self._scales[self.signal.name, times == self._stretch]
-        low, high = padded(found) if self._zoomed else kept.holding(found)
+        found, kept = including(found, [0, *lines], LIMIT_REACH), self._scales[self.signal.name]
+        low, high = kept.holding(found) if times == (0, self._duration) else padded(found)
         pivot = 0 if low < 0 < high else (low + high) / 2
         return pivot + self._height_factor * (low - pivot), pivot + self._height_factor * (
             high - pivot

@@ -8,7 +8,8 @@ AZIMUTH = np.radians(-58)
 ELEVATION = np.radians(22)
 # In radii of the scene: far enough for little distortion, near enough to give a sense of depth.
 DISTANCE = 7
-MARGIN = 1.28
+# Across and upright. A robot that overshoots or backs away needs room beside its reference.
+MARGINS = np.array([1.7, 1.28])
 
 
 class OrbitCamera:
@@ -50,7 +51,7 @@ class OrbitCamera:
     def project(self, points: Array, size: tuple[int, int]) -> Array:
         """Return (..., 2) pixels in a view of this width and height, for (..., 3) points."""
         seen = (points - self.centre) @ self.axes.T
-        scale = self.zoom_factor * np.min(np.divide(size, 2 * MARGIN * self._halves))
+        scale = self.zoom_factor * np.min(np.divide(size, 2 * MARGINS * self._halves))
         nearness = 1 / np.maximum(1 - seen[..., 2:] / (DISTANCE * self.radius), 0.1)
         pixels: Array = np.divide(size, 2) + scale * nearness * seen[..., :2]
         return pixels
