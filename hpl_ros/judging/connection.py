@@ -42,6 +42,11 @@ class StudyConnection:
         return self.state not in ("connecting", "finished")
 
     @property
+    def models_taste(self) -> bool:
+        """Whether the learner has a model of the taste, without which a hint means nothing."""
+        return bool(self.progress and self.progress.gained is not None)
+
+    @property
     def silence(self) -> float:
         """For how many seconds the heartbeat has been missing, or 0 if it is not."""
         quiet = self._clock() - self._heard_at

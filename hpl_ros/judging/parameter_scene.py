@@ -9,6 +9,7 @@ import numpy as np
 from hpl_ros.common.arrays import Indices, Matrix
 from hpl_ros.judging.requirement_lines import RequirementLines
 from hpl_ros.judging.scene import DrawnRun, Scene, Table, TipPlots
+from hpl_ros.parameters.columns import LARGEST_VALUE
 from hpl_ros.parameters.task import ParameterTask
 from hpl_ros.performance import Performance
 from hpl_ros.robot.metrics import Metric
@@ -32,6 +33,7 @@ class ParameterScene(Scene):
 
     tuned = "parameters"
     part = "signal"
+    largest = LARGEST_VALUE
     effort_title = "{}"
 
     def __init__(self, record: dict[str, Any]) -> None:

@@ -12,6 +12,7 @@ from hpl_ros.common.tables import GAINS_LAW, gains_by_state
 from hpl_ros.judging.requirement_lines import RequirementLines
 from hpl_ros.judging.scene import DrawnRun, Scene, Table, TipPlots
 from hpl_ros.robot.control.layout import GainLayout
+from hpl_ros.robot.model.limits import RUNAWAY
 from hpl_ros.robot.model.robot_model import RobotModel
 from hpl_ros.robot.spec.task import ManoeuvreSpec, PushSpec, TaskSpec
 from hpl_ros.robot.trajectory.reference import make_reference
@@ -31,6 +32,7 @@ class RobotScene(Scene):
 
     tuned = "gains"
     part = "joint"
+    largest = RUNAWAY
     law = f"{GAINS_LAW}, in SI units"
 
     def __init__(self, record: dict[str, Any]) -> None:

@@ -14,7 +14,8 @@ OPENING_SHARE = 0.05  # of the duration
 NEAR = 0.5
 HEADROOM = 0.15  # of the span, on each side of a new scale
 LEAST_FILL = 0.25  # the share of a scale that the values must take up, for it to be used again
-LEAST_SPAN = 1e-6
+LEAST_SPAN = 1e-10  # anything less is round-off
+LEAST_RELATIVE_SPAN = 1e-7
 
 
 def value_range(series: Iterable[Series], stretch: Range, duration: float) -> Range:
@@ -37,7 +38,9 @@ def including(found: Range, others: Iterable[float], near: float = NEAR) -> Rang
 
 
 def padded(found: Range, share: float = HEADROOM) -> Range:
-    margin = share * max(found[1] - found[0], LEAST_SPAN * max(1, abs(found[1])))
+    # A constant is given room of its own size.
+    span = found[1] - found[0] or abs(found[1]) or 1
+    margin = share * max(span, LEAST_SPAN, LEAST_RELATIVE_SPAN * abs(found[1]))
     return found[0] - margin, found[1] + margin
 
 

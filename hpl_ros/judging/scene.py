@@ -12,7 +12,6 @@ from hpl_ros.judging.requirement_lines import RequirementLines
 from hpl_ros.performance import Performance
 from hpl_ros.robot.control.state_feedback import wrapped
 from hpl_ros.robot.metrics import Metric, labelled_metrics
-from hpl_ros.robot.model.limits import finite
 from hpl_ros.robot.spec.task import PushSpec
 from hpl_ros.signals import Signals
 from hpl_ros.study.messages import SideRecord
@@ -78,6 +77,7 @@ class Scene(ABC):
     Attributes:
         tuned: what the study tunes, in a word.
         part: what a hint can be narrowed to, in a word.
+        largest: the largest value that is drawn. The end of an aborted run may be anything.
         law: a line that explains the tables.
         effort_title: makes the title of an effort's plot from its name.
         positions: the columns of the state that a view draws.
@@ -89,6 +89,7 @@ class Scene(ABC):
 
     tuned: ClassVar[str]
     part: ClassVar[str]
+    largest: ClassVar[float]
     law: ClassVar[str] = ""
     effort_title: ClassVar[str] = "{} effort"
 
@@ -124,7 +125,8 @@ class Scene(ABC):
     def drawn(
         self, run: Performance, magnification: float = 1, scenario: str = NOMINAL
     ) -> DrawnRun:
-        run = Performance.from_table(finite(run.table()), run.state.shape[1], run.aborted)
+        table = np.clip(np.nan_to_num(run.table()), -self.largest, self.largest)
+        run = Performance.from_table(table, run.state.shape[1], run.aborted)
         run = self.labelled(run, scenario)
         error = np.where(self.continuous, wrapped(run.error), run.error)
         target = run.reference[:, self.positions]

@@ -42,7 +42,7 @@ def headline(session: Session) -> tuple[str, str]:
         return question, "This is the closing pair."
     # It is said of a check too, which its absence would give away.
     before = [mine for mine in session.study.answers if pair and mine.number == pair.number - 1]
-    if before and before[0].hints and progress.gained is not None:
+    if before and before[0].hints and session.study.models_taste:
         return question, f"In answer to your hint: {hint_words(before[0].hints)}."
     return question, ""
 

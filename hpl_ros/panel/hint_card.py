@@ -16,6 +16,7 @@ from hpl_ros.panel.widgets.theme import Button, Menu, boxed, column, label, row
 KEYS: dict[HintKind, str] = dict(zip(HINT_KINDS, "45678", strict=True))
 INVITATION = "Before you answer: how could the one that you pick be better?"
 REMINDER = "Now answer. With a tie or all bad, the hint is about all sides."
+UNUSED = "This study's learner cannot use hints. They are only recorded."
 KIND_MISSING = "Choose one of the five hints too."
 
 
@@ -74,9 +75,15 @@ class HintCard(QWidget):
         self.moment.setChecked(hints.at is not None)
         self.moment.setText("Any time\tK" if hints.at is None else f"At {hints.at:.1f} s\tK")
         self.part.setCurrentIndex(self._part_index())
-        narrowed = hints.signal or hints.at is not None
-        self._guide.setText(REMINDER if hints.kinds else KIND_MISSING if narrowed else INVITATION)
+        self._guide.setText(self._guidance(hints))
         self._pair_view.mark_moment(hints.at)
+
+    def _guidance(self, hints: PendingHints) -> str:
+        if self._session.shown and not self._session.study.models_taste:
+            return UNUSED
+        if hints.kinds:
+            return REMINDER
+        return KIND_MISSING if hints.signal or hints.at is not None else INVITATION
 
     def _part_index(self) -> int:
         signal = self._session.hints.signal

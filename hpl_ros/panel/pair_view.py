@@ -20,6 +20,7 @@ SHORTEST_DURATION = 0.01  # seconds, for runs that were all aborted at once
 VIEW_HEIGHT = 4  # these three are in proportion
 GAUGE_HEIGHT = 2
 PLOT_HEIGHT = 3
+FEW_GAUGES = 3
 
 
 class PairView(QWidget):
@@ -79,7 +80,8 @@ class PairView(QWidget):
         self.scene, self.display = scene, None
         self.state.renderer = make_renderer(scene, self.state.camera)
         self.state.runs, self.state.live = {}, {}
-        self._rows.setStretch(0, VIEW_HEIGHT if scene.tip else GAUGE_HEIGHT)
+        few_gauges = not scene.tip and len(scene.positions) <= FEW_GAUGES
+        self._rows.setStretch(0, GAUGE_HEIGHT if few_gauges else VIEW_HEIGHT)
         for plot, signals in zip(self.plots, menus(scene), strict=True):
             plot.offer(signals)
 

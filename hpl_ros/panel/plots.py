@@ -1,7 +1,6 @@
 """A plot of one signal, which the operator can zoom, scrub and put a limit on."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 from PyQt5.QtCore import QEvent, QRectF, Qt, pyqtSignal
@@ -101,7 +100,7 @@ class Plot(QWidget):
 
     @property
     def axes(self) -> Axes:
-        return replace(self._drawn()[1], size=(self.width(), self.height()))
+        return self._drawn()[1]
 
     def offer(self, signals: list[PlotSeries]) -> None:
         self._signals, self._runs, self._chosen = signals, [], False
@@ -144,7 +143,7 @@ class Plot(QWidget):
         self._time = time
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
-        self._picture = None
+        self._picture = self._drawing = None
 
     def wheelEvent(self, event: QWheelEvent | None) -> None:
         if not (event and self._runs):
@@ -255,15 +254,20 @@ class Plot(QWidget):
                 "saturation": self._both_signs(signal.saturation),
                 "never more": self._both_signs(self._most()),
             }
+            # One that lasts throughout would only tint the whole plot.
+            pushes = longest.run.pushes[:MOST_MARKED_PUSHES]
             chart = Chart(
                 [signal.read(drawn) for drawn in self._runs],
                 signal.target(longest) if signal.target else None,
                 limits,
-                list(longest.run.pushes[:MOST_MARKED_PUSHES]),
+                [push for push in pushes if push[1] - push[0] < 0.9 * self._duration],
                 self._stretch,
             )
             times = self._zoomed or (self.close_up and self._stretch) or (0, self._duration)
-            self._drawing = chart, Axes((0, 0), times, self._scale(chart, times))
+            self._drawing = (
+                chart,
+                Axes((self.width(), self.height()), times, self._scale(chart, times)),
+            )
         return self._drawing
 
     def _scale(self, chart: Chart, times: Range) -> Range:

@@ -7,14 +7,17 @@ from PyQt5.QtGui import QColor, QPainter, QPaintEvent, QPixmap
 from PyQt5.QtWidgets import QWidget
 
 from hpl_ros.panel.pair_view import PairView
-from hpl_ros.panel.widgets.theme import CARD
+from hpl_ros.panel.widgets.theme import CARD, SIDES, pen
 from hpl_ros.study.messages import PairRecord
 from hpl_ros.study.storage.camera_frames import Film, load_film
 
 
 class FilmScreen(QWidget):
-    def __init__(self) -> None:
+    """One side's film, in a frame of that side's colour."""
+
+    def __init__(self, colour: str) -> None:
         super().__init__()
+        self._colour = colour
         self.film: Film = []
         self.picture = QPixmap()
         self._frame = -1
@@ -41,6 +44,8 @@ class FilmScreen(QWidget):
             painter.fillRect(self.rect(), QColor(CARD))
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawPixmap(place, self.picture)
+            painter.setPen(pen(self._colour, 2))
+            painter.drawRect(place.adjusted(1, 1, -1, -1))
 
 
 class Films:
@@ -49,7 +54,7 @@ class Films:
     def __init__(self, pair_view: PairView) -> None:
         self._playback = pair_view.playback
         self._pair: PairRecord | None = None
-        self.screens = [FilmScreen() for _ in pair_view.views]
+        self.screens = [FilmScreen(colour) for colour in SIDES]
         for side, screen in enumerate(self.screens):
             pair_view.add_beside(side, screen)
             self._playback.moved.connect(screen.seek)

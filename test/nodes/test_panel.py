@@ -91,12 +91,16 @@ def test_clicks_take_a_study_through_a_crash_to_its_end(qtbot, start, node, sett
         watch(3)
         proposer.kill()
         proposer.wait()
+        # Nothing can acknowledge the hint's `consider`, and the answer must not queue behind it.
+        qtbot.keyClick(window, "4")
         click(3, "a")
+        assert [record.answer for record in panel._outbox.unacknowledged] == ["a"]
         start(process("proposer", settings).command)
         for number, answer in [(4, "b"), (5, "tie"), (6, "a")]:
             click(number, answer)
         until(lambda: window.title.text() == "Finished" and window.pair_view.display)
         assert [given.answer for given in session.study.answers] == ["a", "b", "a", "b", "tie", "a"]
+        assert [hint.kind for hint in session.study.answers[2].hints] == ["faster"]
         end = saved(settings)
         assert (end["finished"], end["judgments"]) == (True, 6)
         assert window.pair_view.display[0].a.gains == end["gains"] != end["start_gains"]

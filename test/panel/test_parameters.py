@@ -118,3 +118,16 @@ def test_a_robot_with_no_model_is_drawn_live_stopped_and_filmed(qtbot, ask, tmp_
     assert robot_at(window.pair_view.views[2], SIDES[2])[0] > 0.6
     qtbot.keyClick(window, Qt.Key_Escape)
     assert calls == ["stop"]
+
+
+@pytest.mark.parametrize(("level", "swing"), [(5e6, 20), (0, 3e-9), (7, 0)])
+def test_a_plot_has_room_for_a_signal_of_any_size(ask, level, swing):
+    time = np.linspace(0, 7, 50)
+    state = (level + swing * np.sin(time))[:, None]
+    run = Performance(time, state, 0 * state + level, np.zeros((50, 0)))
+    window = ask({"signals": {"outputs": ["pressure"]}}, (run, run))
+    window.grab()
+    axes = window.pair_view.plots[0].axes
+    assert axes.values[0] < level - swing <= level + swing < axes.values[1]
+    assert np.ptp(axes.values) <= (3 * swing or level)
+    assert len(set(axes.value_ticks.values())) == len(axes.value_ticks) > 1

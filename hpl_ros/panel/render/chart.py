@@ -1,6 +1,7 @@
 """One signal of every side, on the same axes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import ceil, floor
 
 import numpy as np
@@ -15,6 +16,7 @@ from hpl_ros.panel.render.polygons import polygon
 from hpl_ros.panel.widgets.theme import ALERT, CENTRED, FAINT, LIMIT, LINE, SIDES, TEXT, pen
 
 LEFT = 44  # pixels, as are all of these
+DIGIT = 7
 RIGHT = 10
 ABOVE = 16
 BELOW = 18
@@ -34,9 +36,15 @@ class Axes:
     times: Range
     values: Range
 
-    @property
+    @cached_property
+    def value_ticks(self) -> dict[float, str]:
+        ticks = _ticks(self.values, (self.size[1] - ABOVE - BELOW) / VALUE_TICK_GAP)
+        return {value: f"{value:.9g}" for value in ticks}
+
+    @cached_property
     def area(self) -> QRectF:
-        return QRectF(LEFT, ABOVE, self.size[0] - LEFT - RIGHT, self.size[1] - ABOVE - BELOW)
+        left = max([LEFT, *(DIGIT * len(text) + 4 for text in self.value_ticks.values())])
+        return QRectF(left, ABOVE, self.size[0] - left - RIGHT, self.size[1] - ABOVE - BELOW)
 
     def x(self, time: float) -> float:
         return float(self.points(np.array([time]), np.zeros(1))[0, 0])
@@ -98,7 +106,7 @@ class Chart:
 
     def _paint_peaks(self, painter: QPainter, axes: Axes) -> None:
         """Give the peak of each side that leaves the scale."""
-        left, (low, high) = float(LEFT), axes.values
+        left, (low, high) = axes.area.left(), axes.values
         for (times, values), colour in zip(self.curves, SIDES, strict=False):
             values = values[(times >= axes.times[0]) & (times <= axes.times[1])]
             if (beyond := values[(values < low) | (values > high)]).size:
@@ -116,7 +124,7 @@ def paint_limit(painter: QPainter, axes: Axes, lines: list[Line], name: str) -> 
     seen = [line for line in seen if line[0] < axes.times[1]]
     painter.setPen(pen(LIMIT, dashed=True))
     for start, end, value in seen:
-        left, right = max(axes.x(start), LEFT), min(axes.x(end), axes.area.right())
+        left, right = max(axes.x(start), axes.area.left()), min(axes.x(end), axes.area.right())
         painter.drawLine(QLineF(left, axes.y(value), right, axes.y(value)))
     if seen:
         _, end, value = max(seen, key=lambda line: line[2])
@@ -127,12 +135,12 @@ def paint_limit(painter: QPainter, axes: Axes, lines: list[Line], name: str) -> 
 
 def _paint_ticks(painter: QPainter, axes: Axes) -> None:
     area = axes.area
-    for value in _ticks(axes.values, area.height() / VALUE_TICK_GAP):
+    for value, text in axes.value_ticks.items():
         y = round(axes.y(value))
         painter.setPen(pen(LINE, alpha=110) if value else pen(FAINT, alpha=130))
         painter.drawLine(QLineF(area.left(), y, area.right(), y))
         painter.setPen(pen(FAINT))
-        painter.drawText(QRectF(0, y - 8, LEFT - 4, 16), RIGHT_ALIGNED, f"{value:.5g}")
+        painter.drawText(QRectF(0, y - 8, area.left() - 4, 16), RIGHT_ALIGNED, text)
     for time in _ticks(axes.times, area.width() / TIME_TICK_GAP):
         below = QRectF(0, area.bottom() + 2, 2 * TIME_TICK_GAP, BELOW - 2)
         text = f"{time:.5g} s"

@@ -14,7 +14,7 @@ from hpl_ros.robot.spec.task import PushSpec
 
 TOP = 60  # pixels, as are the next three
 MARGIN = 20
-PITCH = 40
+PITCH = 34
 OVERLAID_PITCH = 7
 
 
@@ -51,7 +51,7 @@ class Gauges:
             painter.setPen(pen(LINE, 3))
             painter.drawLine(QLineF(MARGIN, y, MARGIN + length, y))
             painter.setPen(pen(FAINT))
-            above = QRectF(MARGIN, y - 28, length, 18)
+            above = QRectF(MARGIN, y - 24, length, 18)
             painter.drawText(above, Qt.AlignmentFlag.AlignLeft, signal.name)
             if len(runs) == 1:
                 painter.drawText(above, Qt.AlignmentFlag.AlignRight, f"{value:.3g} {signal.unit}")

@@ -17,8 +17,9 @@ from hpl_ros.panel.render.renderer import RunsBySide, Size
 from hpl_ros.panel.widgets.theme import FAINT, LINE, SIDES, TEXT, pen
 from hpl_ros.robot.spec.task import PushSpec
 
-TOP = 30  # pixels, as are the next two
+TOP = 30  # pixels, as are the next three
 SMALLEST_SQUARE = 28
+FARTHEST = 50_000
 ROBOT = np.array([[11, 0], [-8, 7], [-4, 0], [-8, -7]])
 # An error much beyond this share of the view makes a path hard to recognise.
 EXTENT_SHARE = 0.4
@@ -52,7 +53,7 @@ class Plane:
 
         def seen(points: Array) -> Array:
             pixels: Array = room / 2 + (0, TOP) + scale * (points - centre) * UPWARDS
-            return pixels
+            return np.clip(pixels, -FARTHEST, FARTHEST)
 
         self._paint_grid(painter, size, seen(np.zeros(2)), scale)
         longest = max(runs.values(), key=lambda drawn: drawn.end)
