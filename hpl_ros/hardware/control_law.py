@@ -30,8 +30,7 @@ def blend_bandwidths(task: Task, old: Matrix, new: Matrix) -> list[float]:
 def add_to_integral(task: Task, controller: Controller, effort: Vector) -> None:
     """Add (actuators,) efforts to a controller's integral terms, if it has any."""
     if isinstance(controller, Compensator) and task.structure.layout.integrated:
-        most, integrator = task.structure.antiwindup.clamp[:, None], controller.integrator
-        integrator.term = np.clip(integrator.term + effort[:, None], -most, most)
+        controller.integrator.add(effort[:, None])
 
 
 class ControlLaw:

@@ -233,6 +233,8 @@ class Task:
     ) -> Performance:
         """Simulate any plan under K, with the drives and sensors of `body`."""
         model = self.body.dynamics
+        if isinstance(physics, BulletPhysics):
+            plan = plan.loaded(self.body, physics.mechanism)
         if isinstance(model, RigidBodyDynamics) and model.compensation:
             physics = CompensatedPhysics(physics, model.compensation)
         return simulate(body, [plan], physics, self.controller(gains[None]), noise)[0]

@@ -1,5 +1,7 @@
 """PID, integral action and observers on each route, in simulated time."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from tasks import BAR_PID, OBSERVED, ROUTES, write_task
@@ -8,7 +10,10 @@ from hpl_ros.errors import InvalidInput
 from hpl_ros.hardware.gain_step_limit import distances
 from hpl_ros.hardware.gains_backup import GainsBackup, GainsKeeper
 from hpl_ros.robot.control.parameters import ControllerParams
+from hpl_ros.robot.fit.mismatch import mismatch
+from hpl_ros.robot.simulation.preview import Preview
 from hpl_ros.starters.resolve import resolve
+from hpl_ros.trial import Trial
 
 TRAJECTORY = ROUTES["trajectory"]
 LEVEL = {"start": {"j": 1.3}, "moves": [{"at": 0.2, "over": 1, "to": {"j": 1.8}}]}
@@ -70,6 +75,29 @@ def test_arming_again_keeps_the_effort_with_which_the_robot_holds_its_load(simul
     sim.wait(1)
     sim.arm().wait(1)
     assert np.array(sim.efforts) == pytest.approx(9.81 * 0.2 * np.sin(1.3), abs=0.02)
+
+
+@pytest.mark.parametrize("i", [40, 0])
+def test_a_true_model_gives_no_notice_though_the_robot_began_settled(simulate, i):
+    hardware = TRAJECTORY | {"gravity": "nobody", "capture": 0.3, "settle": {"near": 0.2}}
+    gains = BAR_PID | {"feedforward": "none", "pid": {"p": 15, "i": i, "d": 1.5}}
+    sim = simulate("bar", hardware=hardware, gains=gains, manoeuvre=LEVEL, controller_state=True)
+    sim.arm().wait(3)
+    task, live = sim.config.task, sim.perform()
+    assert mismatch(task, Trial(ControllerParams(task.start_gains), 0), live) is None
+    for run in (task.perform(task.start_gains), *task.preview(task.start_gains[None])) if i else ():
+        assert run.state[:, 0] == pytest.approx(live.state[:, 0], abs=0.005)
+
+
+def test_a_simulation_and_its_previews_begin_with_an_unknown_load_taken_up(make_config):
+    task = make_config("bar", gains=BAR_PID, manoeuvre=LEVEL, **PAYLOAD).task
+    nominal, gains = task.scenario("nominal"), task.start_gains
+    run = task.perform(gains)
+    told = Preview([replace(nominal, known=nominal.simulation)], task.controller)
+    shown = Preview([nominal], task.controller, measured={"nominal": run})
+    for each in (run, told(gains[None])[0][0], shown(gains[None])[0][0]):
+        assert each.state[:40, 0] == pytest.approx(1.3, abs=1e-4)
+        assert each.effort[0] == pytest.approx(1.5 * 9.81 * 0.2 * np.sin(1.3), abs=0.01)
 
 
 def test_the_trajectory_route_sets_and_restores_i(simulate):

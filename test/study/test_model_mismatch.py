@@ -42,9 +42,10 @@ def test_a_robot_that_is_merely_late_is_no_mismatch(start):
             assert bool(study.problem.mismatch(trial, late)) == differs
 
 
-def test_a_wrong_mass_that_feedback_hides_shows_in_the_efforts(start):
+@pytest.mark.parametrize("scale", [0.6, 1.5])
+def test_a_wrong_mass_that_feedback_hides_shows_in_the_efforts(start, scale):
     with start(task="pendulum", robot="rehearsal") as study:
-        perform_start_twice(study, 1.5, 1.5)
+        perform_start_twice(study, scale, scale)
         assert "the effort of 'cart_" in status(study.store)["model_mismatch"]
 
 

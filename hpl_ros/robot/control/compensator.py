@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hpl_ros.common.arrays import Array, Matrix
+from hpl_ros.common.arrays import Array, Mask, Matrix
 from hpl_ros.robot.control.controller import StateSpace
 from hpl_ros.robot.control.integrator import AntiwindupRule, Integrator
 from hpl_ros.robot.control.layout import GainLayout
@@ -17,6 +17,8 @@ class Compensator(StateFeedback):
     Args:
         gains: (robots, actuators, columns), as `layout` says.
         bandwidth: the observer's, in rad/s, unless K has a column for it.
+        settles: (actuators,) which have integral action in the starting gains. A live robot
+            settles under those, so only their terms hold a load when a performance begins.
 
     Attributes:
         integrator: its `term` may be set, to take over from a controller that holds a load.
@@ -30,10 +32,11 @@ class Compensator(StateFeedback):
         antiwindup: AntiwindupRule,
         observer: ObserverModel | None,
         bandwidth: float,
+        settles: Mask,
     ) -> None:
         super().__init__(body, layout.state_gains(gains))
         self._layout, self._dt, self._integrated = layout, body.dt, np.array(layout.integrated, int)
-        self._integral_gains = gains[..., layout.integrals]
+        self._integral_gains, self._settles = gains[..., layout.integrals], settles
         self.integrator = Integrator(antiwindup, body.dt, self._integral_gains)
         bandwidths = gains[:, 0, -1] if layout.tunes_observer else np.full(len(gains), bandwidth)
         self._observer = observer and KalmanFilter(body, observer, bandwidths)
@@ -50,6 +53,10 @@ class Compensator(StateFeedback):
         self.integrator.term = np.zeros_like(self.integrator.term)
         if self._observer:
             self._observer.reset()
+
+    def settle(self, load: Matrix) -> Matrix:
+        self.integrator.add(load * self._settles[:, None] * self._integral_gains.any(axis=2).T)
+        return self.integrator.term
 
     def update(self, measured: Matrix, reference: Matrix, feedforward: Matrix) -> Matrix:
         if not self._observer:

@@ -51,6 +51,9 @@ class Controller(Protocol):
     def reset(self, measured: Matrix) -> None:
         """Start from this measured state, so that the first command has no jump."""
 
+    def settle(self, load: Matrix) -> Matrix:
+        """Begin as after holding a steady load, (actuators, robots). Return the integral terms."""
+
     def set_gains(self, gains: Array) -> None:
         """Go on under other gains. The estimate and the integral term stay as they are."""
 

@@ -69,7 +69,7 @@ class Integrator:
     def before_command(self, error: Matrix) -> Matrix:
         """Return the term for this period, given (integrals, robots) errors."""
         if self.leads:
-            self._add(np.einsum("mir,ir->mr", self._steps, error))
+            self.add(np.einsum("mir,ir->mr", self._steps, error))
         return self.term
 
     def after_command(self, error: Matrix, wanted: Matrix, command: Matrix) -> None:
@@ -82,9 +82,10 @@ class Integrator:
         change = np.einsum("mir,ir->mr", self._steps, error)
         if self._strategy == "back_calculation":
             change -= self._tracking * excess * self._steps.any(axis=1)
-        self._add(change)
+        self.add(change)
 
-    def _add(self, change: Matrix) -> None:
+    def add(self, change: Matrix) -> None:
+        """Add to the terms, within their clamps."""
         self.term = self.term + change
         if self._high is not None:
             self.term = np.minimum(np.maximum(self.term, -self._high), self._high)

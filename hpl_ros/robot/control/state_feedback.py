@@ -36,6 +36,9 @@ class StateFeedback:
     def reset(self, measured: Matrix) -> None:
         self._filter.reset(measured)
 
+    def settle(self, load: Matrix) -> Matrix:
+        return 0 * load
+
     def update(self, measured: Matrix, reference: Matrix, feedforward: Matrix) -> Matrix:
         return self.command(self._filter(measured), reference, feedforward)
 

@@ -71,7 +71,10 @@ class ControllerStructure:
         if self.is_static:
             return StateFeedback(body, gains)
         observer = self.observer and self._observers(round(body.dt / self._body.dt))
-        return Compensator(body, gains, self.layout, self.antiwindup, observer, self.bandwidth)
+        settles = np.asarray(self.start[:, self.layout.integrals].any(axis=1))
+        return Compensator(
+            body, gains, self.layout, self.antiwindup, observer, self.bandwidth, settles
+        )
 
     def _observer_at(self, stride: int) -> ObserverModel:
         body = self._body.at_stride(stride)

@@ -1,12 +1,14 @@
 """Whether a live robot and its model have parted ways."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hpl_ros.common.arrays import Matrix, Vector
 from hpl_ros.common.seeds import stream
 from hpl_ros.performance import Performance
 from hpl_ros.robot.control.parameters import ControllerParams
-from hpl_ros.robot.control.state_feedback import nearest_turn, wrapped
+from hpl_ros.robot.control.state_feedback import wrapped
 from hpl_ros.robot.model.dynamics import RigidBodyDynamics
 from hpl_ros.robot.model.robot_model import RobotModel
 from hpl_ros.robot.simulation.backends import BulletPhysics
@@ -32,7 +34,8 @@ def mismatch(task: Task, trial: Trial[ControllerParams], run: Performance) -> st
     takes_positions = hardware and hardware.interface == "position"
     if run.aborted or takes_positions or not isinstance(body.dynamics, RigidBodyDynamics):
         return None
-    plan = task.plan(controller.timing, trial.scenario)
+    # A live robot begins where it has settled, which without integral action is a little off.
+    plan = replace(task.plan(controller.timing, trial.scenario), initial=run.state[0])
     physics = BulletPhysics(body.dynamics, body.drive.friction)
     model = task.run(controller.gains, plan, body, physics, stream(trial.seed, "sensors"))
     return _position_gap(body, run, model) or _effort_gap(body, run, model)
@@ -43,8 +46,7 @@ def _position_gap(body: RobotModel, run: Performance, model: Performance) -> str
     error = _rms(np.where(body.continuous, wrapped(model.error), model.error)[:, :joints])
     noise = 3 * body.sensors.noise[:joints] + body.sensors.resolution
     allowed = np.maximum(ERROR_SHARE * error, LEAST_GAP) + noise
-    measured = nearest_turn(body, model.state[:1], run.state[:1]) - run.state[:1] + run.state
-    gap = _gap(measured[:, :joints], model.state[:, :joints], allowed, body.dt)
+    gap = _gap(run.state[:, :joints], model.state[:, :joints], allowed, body.dt)
     if gap[worst := int((gap / allowed).argmax())] <= allowed[worst]:
         return None
     unit = body.state_units[worst]
@@ -61,7 +63,13 @@ def _effort_gap(body: RobotModel, run: Performance, model: Performance) -> str |
     width = EFFORT_SMOOTHING / body.dt
     measured, simulated = (gaussian_filter1d(each.effort, width, axis=0) for each in (run, model))
     size, noise = _rms(simulated), _rms(model.effort - simulated)
-    allowed = EFFORT_SHARE * size + NOISE_SHARE * noise + 1e-3 * size.max() + 1e-12
+    # By the smaller of the two, a model that is too heavy shows as soon as one that is too light.
+    allowed = (
+        EFFORT_SHARE * np.minimum(size, _rms(measured))
+        + NOISE_SHARE * noise
+        + 1e-3 * size.max()
+        + 1e-12
+    )
     gap = _gap(measured, simulated, allowed, body.dt)
     if gap[worst := int((gap / allowed).argmax())] <= allowed[worst]:
         return None

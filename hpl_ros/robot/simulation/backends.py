@@ -36,11 +36,11 @@ class BulletPhysics:
     """
 
     def __init__(self, mechanism: RigidBodyDynamics, friction: Vector) -> None:
-        self._mechanism, self._friction = mechanism, friction
+        self.mechanism, self._friction = mechanism, friction
         self._damped = bool(mechanism.damping.any() or mechanism.rotors.any())
 
     def reset(self, state: Matrix) -> None:
-        mechanism, self._state = self._mechanism, state[:, 0]
+        mechanism, self._state = self.mechanism, state[:, 0]
         mechanism.world.reset(self._state)
         lost = mechanism.damping * mechanism.response(self._state).diagonal()
         own_solver = isinstance(mechanism.world, MimicBulletModel) or lost.max() > 0.1
@@ -51,7 +51,7 @@ class BulletPhysics:
         mechanism.world.set_friction(self._friction * (not own_solver))
 
     def step(self, effort: Matrix, transient: Matrix | None = None) -> Matrix:
-        mechanism, applied = self._mechanism, effort[:, 0]
+        mechanism, applied = self.mechanism, effort[:, 0]
         if self._friction_efforts is not None:
             applied = applied + self._solve_friction(self._friction_efforts, applied)
         if self._damped:
@@ -64,8 +64,8 @@ class BulletPhysics:
 
         In turn, each joint gets the friction that would stop it, up to its Coulomb limit.
         """
-        response = self._mechanism.response(self._state)
-        velocity = self._mechanism.next_velocity(self._state, effort + friction)
+        response = self.mechanism.response(self._state)
+        velocity = self.mechanism.next_velocity(self._state, effort + friction)
         for _ in range(FRICTION_SWEEPS):
             before = friction.copy()
             for joint, most in enumerate(self._friction.tolist()):

@@ -59,7 +59,9 @@ class Preview:
             plans = [
                 _plan(each, (measured or {}).get(each.name)).at_stride(stride) for each in group
             ]
-            models = [_model(coarse, each, plan) for each, plan in zip(group, plans, strict=True)]
+            loaded = [coarse.loaded(each.known) for each in group]
+            models = list(map(PathModel.along, loaded, plans))
+            plans = [p.loaded(coarse, k.dynamics) for p, k in zip(plans, loaded, strict=True)]
             physics = LinearPhysics(models, coarse.drive.friction)
             self._groups.append(([each.name for each in group], coarse, plans, physics, keep))
             self._strides |= {each.name: stride * keep for each in group}
@@ -87,21 +89,19 @@ def thinning(samples: int) -> int:
     return min(1 << (samples // MOST_KEPT_SAMPLES).bit_length(), SUPERVISED_BLOCK)
 
 
-def _model(body: RobotModel, scenario: Scenario, plan: SampledManoeuvre) -> PathModel:
-    return PathModel.along(body.loaded(scenario.known), plan)
-
-
 def _plan(scenario: Scenario, measured: Performance | None) -> SampledManoeuvre:
     plan = scenario.plan()
     if measured is None or len(measured.time) != len(plan.time):
         return plan
-    return replace(plan, push=plan.push + _unexplained_effort(scenario, measured))
+    effort = _unexplained_effort(scenario, measured)
+    load = plan.load - bool(scenario.body.urdf) * scenario.body.commands(effort[0])
+    return replace(plan, push=plan.push + effort, load=load)
 
 
 def _unexplained_effort(scenario: Scenario, run: Performance) -> Matrix:
     """Return (T, inputs): the efforts that would make the model repeat a measured performance."""
     body, plan = scenario.body, scenario.plan()
-    model = _model(body, scenario, plan)
+    model = PathModel.along(body.loaded(scenario.known), plan)
     physics = LinearPhysics([model], 0 * body.drive.friction)
     inverses = [np.linalg.pinv(each.b) for each in model.models]
     states, commands = run.state[:, :, None], (run.effort - plan.carried)[:, :, None]

@@ -38,7 +38,8 @@ def simulate(
         return stacked if len(plans) == 1 else np.repeat(stacked, each, axis=-1)
 
     initial = columns("initial", slice(None)) * np.ones(robots)
-    acting = (columns("feedforward", slice(1)) - columns("carried", slice(1)))[0] * np.ones(robots)
+    acting = (columns("feedforward", slice(1)) - columns("carried", slice(1)))[0]
+    acting = acting + controller.settle(columns("load", slice(None)) * np.ones(robots))
     plant = SimulatedPlant(body, physics, initial, acting, rng)
 
     kept = -(-samples // keep_every)

@@ -9,6 +9,7 @@ from hpl_ros.common.arrays import Matrix, Vector
 from hpl_ros.common.seeds import stream
 from hpl_ros.errors import InvalidInput
 from hpl_ros.performance import PushTimes
+from hpl_ros.robot.model.dynamics import Dynamics
 from hpl_ros.robot.model.matrix_plant import LinearSystem
 from hpl_ros.robot.model.robot_model import RobotModel
 from hpl_ros.robot.spec.task import MOST_SAMPLES, ManoeuvreSpec, per_joint
@@ -29,6 +30,8 @@ class SampledManoeuvre:
         feedforward: (T, actuators) u_ff.
         carried: (T, actuators) the part of u_ff that is not sent, since the robot supplies it.
         push: (T, inputs) disturbances, as efforts.
+        load: (actuators,) the command that holds the robot at the reference's start, beyond the
+            feed-forward. Integral action has taken it up before the manoeuvre begins.
         pushes, scenario: as in `Performance`.
     """
 
@@ -39,6 +42,7 @@ class SampledManoeuvre:
     feedforward: Matrix
     carried: Matrix
     push: Matrix
+    load: Vector
     pushes: PushTimes
     scenario: str = NOMINAL
 
@@ -50,6 +54,17 @@ class SampledManoeuvre:
         }
         push = np.add.reduceat(self.push, np.arange(0, len(self.time), stride)) / stride
         return replace(self, push=push, **parts)
+
+    def loaded(self, body: RobotModel, mechanism: Dynamics) -> "SampledManoeuvre":
+        """Return it with the `load` of a mechanism whose masses are not those of the model."""
+        if not body.urdf or mechanism is body.dynamics:
+            return self
+        pose = self.reference[0, : len(body.joints)]
+        true, known = (
+            each.inverse_dynamics(body.at_rest(pose), 0 * pose)
+            for each in (mechanism, body.dynamics)
+        )
+        return replace(self, load=self.load + body.commands(true - known))
 
 
 class Manoeuvre:
@@ -94,9 +109,10 @@ class Manoeuvre:
         carried = 0 * feedforward
         if self._body.compensates:
             carried = feedforward if self._feedforward != "dynamics" else self._holding(reference)
-        return SampledManoeuvre(
-            self._time, self._initial, reference, needed, feedforward, carried, push, self.pushes
-        )
+        unaided = self._feedforward == "none" and not self._body.compensates
+        load = self._holding(reference[:1])[0] if unaided and self._body.urdf else 0 * carried[0]
+        efforts = needed, feedforward, carried, push, load
+        return SampledManoeuvre(self._time, self._initial, reference, *efforts, self.pushes)
 
     def reference(self, timing: Timing) -> tuple[Matrix, Matrix]:
         """Return the states and the accelerations, unless they overrun or pass a limit.
