@@ -18,13 +18,13 @@ from trust_logic import row, table
 
 from hpl_ros import Task
 from hpl_ros.judges.costs import make_taste
+from hpl_ros.robot.draft.assessment import TRACKING_ERROR, tracking
 from hpl_ros.robot.draft.search import draft_task
 from hpl_ros.robot.spaces import make_space
 from hpl_ros.robot.spec.task import TaskSpec
 
 BUNDLED = [
     "cartpole.urdf",
-    "cartpole.urdf --actuated slider_to_cart",
     "pendulum5.urdf",
     "kuka_iiwa/model.urdf",
     "franka_panda/panda.urdf",
@@ -34,8 +34,33 @@ BUNDLED = [
 EXAMPLES = [
     "ur_description/urdf/ur5_robot.urdf",
     "double_pendulum_description/urdf/double_pendulum.urdf",
-    "double_pendulum_description/urdf/double_pendulum.urdf --actuated joint1",
 ]
+DFKI = "data/system_identification/identified_parameters/design_C.1/model_1.1"
+# Each one's repository, and its words for `hpl init`.
+MAKERS = {
+    "UR5e": ("Universal_Robots_ROS2_Description", "urdf/ur.urdf.xacro ur_type:=ur5e name:=ur5e"),
+    "Franka FR3": ("franka_description", "robots/fr3/fr3.urdf.xacro"),
+    "Kinova Gen3": ("ros2_kortex", "kortex_description/robots/gen3.xacro dof:=7"),
+    "Gen3 with a 2F-85": ("ros2_kortex", "kortex_description/robots/gen3_2f85.urdf"),
+    "xArm6": ("xarm_ros2", "xarm_description/urdf/xarm_device.urdf.xacro dof:=6 add_gripper:=true"),
+    "Interbotix WX250S": (
+        "interbotix_ros_manipulators",
+        "interbotix_ros_xsarms/interbotix_xsarm_descriptions/urdf/wx250s.urdf.xacro",
+    ),
+    "OpenMANIPULATOR-X": (
+        "open_manipulator",
+        "open_manipulator_description/urdf/open_manipulator_x/open_manipulator_x.urdf.xacro",
+    ),
+    "SO-100": ("SO-ARM100", "Simulation/SO100/so100.urdf"),
+    "SO-101": ("SO-ARM100", "Simulation/SO101/so101_new_calib.urdf"),
+    "gz_ros2_control's pendulum": (
+        "gz_ros2_control",
+        "gz_ros2_control_demos/urdf/test_pendulum_effort.xacro.urdf --upright",
+    ),
+    "DFKI's acrobot": ("double_pendulum", f"{DFKI}/acrobot.urdf --upright"),
+    "DFKI's pendubot": ("double_pendulum", f"{DFKI}/pendubot.urdf --upright"),
+    "Upkie": ("upkie_description", "urdf/upkie.urdf"),
+}
 # No study performs with this noise.
 FRESH_NOISE = 999
 
@@ -57,38 +82,48 @@ def hpl(*words):
 
 
 def robots(examples):
-    """Yield each robot's label, its URDF and its options for `hpl init`."""
-    for folder, lines in ((pybullet_data.getDataPath(), BUNDLED), (examples, EXAMPLES)):
-        for line in lines if folder else []:
-            file, *options = line.split()
-            yield f"`{line.split('/urdf/')[-1]}`", Path(folder, file), options
+    """Yield each robot's label and its URDF."""
+    for folder, files in ((pybullet_data.getDataPath(), BUNDLED), (examples, EXAMPLES)):
+        for file in files if folder else []:
+            yield f"`{file.split('/urdf/')[-1]}`", Path(folder, file)
 
 
-def tuned(file, oracle, seed):
-    """Return the cost of a study's best K as a share of the start's, and its count of aborts."""
-    with TemporaryDirectory() as study:
-        hpl("tune", file, f"oracle:={oracle}", f"seed:={seed}", f"study:={study}")
-        status = json.loads(hpl("status", study, "--json").stdout)
-    task = Task.load(file)
-    cost = make_taste(oracle, task.perform(task.start_gains), seed)
-    best, start = (task.perform(k, FRESH_NOISE) for k in (status["gains"], task.start_gains))
-    return f"{np.inf if best.aborted else cost(best) / cost(start):.2f} ({status['aborts']})"
+def cpu_of(*words):
+    """Run an `hpl` command, and return its CPU seconds."""
+    before = sum(os.times()[2:4])
+    hpl(*words)
+    return sum(os.times()[2:4]) - before
+
+
+def tracking_error(task, run):
+    """Return the worst driven joint's error as a share of its move, as `hpl init` measures it."""
+    return "aborted" if run.aborted else f"{TRACKING_ERROR * tracking(task, run).ratio:.0%}"
 
 
 @main.command()
-@examples_option
-@click.option("--oracle", "oracles", multiple=True, default=["quadratic"])
+@click.argument("clones", type=click.Path(exists=True, path_type=Path))
+@click.option("--only", multiple=True, type=click.Choice(list(MAKERS)))
+@click.option("--judgments", default=6)
 @click.option("--seed", default=1)
-def tune(examples, oracles, seed):
-    """Draft a task for each URDF, and tune it with no editing."""
-    table("robot", "K", *oracles)
-    for label, urdf, options in robots(examples):
+def makers(clones, only, judgments, seed):
+    """Draft a task for each maker's robot, and tune it with no editing."""
+    errors, times = ("start's error", "result's error"), ("init, s", "study, s")
+    table("robot", "K", "Hz", "judgments", *errors, "cost", "aborts", *times)
+    for label in only or MAKERS:
+        repository, (urdf, *options) = MAKERS[label][0], MAKERS[label][1].split()
         with TemporaryDirectory() as folder:
-            file = Path(folder, "task.yaml")
-            hpl("init", urdf, "--output", file, *options)
-            shape = " x ".join(map(str, Task.load(file).start_gains.shape))
-            row(label, shape, *(tuned(file, oracle, seed) for oracle in oracles))
-    row("the shipped `furuta`", "1 x 4", *(tuned("furuta", oracle, seed) for oracle in oracles))
+            file, study = Path(folder, "task.yaml"), Path(folder, "study")
+            drafting = cpu_of("init", clones / repository / urdf, *options, "--output", file)
+            tuning = cpu_of(
+                "tune", file, f"judgments:={judgments}", f"seed:={seed}", f"study:={study}"
+            )
+            status, task = json.loads(hpl("status", study, "--json").stdout), Task.load(file)
+        cost = make_taste("quadratic", task.perform(task.start_gains), seed)
+        start, best = (task.perform(k, FRESH_NOISE) for k in (task.start_gains, status["gains"]))
+        size = " x ".join(map(str, task.start_gains.shape)), f"{task.spec.robot.rate:g}"
+        tracked = (tracking_error(task, run) for run in (start, best))
+        outcome = f"{cost(best) / cost(start):.2f}", status["aborts"]
+        row(label, *size, judgments, *tracked, *outcome, f"{drafting:.0f}", f"{tuning:.0f}")
 
 
 @main.command()
@@ -96,9 +131,7 @@ def tune(examples, oracles, seed):
 def energy(examples):
     """Let each robot fall for 4 s with no effort, and with a little damping if it has none."""
     table("robot", "energy lost, J", "largest rise in 0.25 s, J")
-    for label, urdf, options in robots(examples):
-        if options:
-            continue
+    for label, urdf in robots(examples):
         draft = draft_task(urdf)
         damped = draft.data | {"drive": {"back_emf": 0.1, "friction": 0}}
         task = Task("passive", TaskSpec.parse(damped, label), draft.task.urdf)

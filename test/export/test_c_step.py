@@ -123,6 +123,10 @@ class Both:
         self._task, self._compiled = task, compiled
         self._python, self.commands = task.controller(compiled.gains[None]), []
 
+    def settle(self, load):
+        """The C step begins with no integral."""
+        return 0 * load
+
     def update(self, measured, *rest):
         rolled_back = len(self.commands) > len(self._task.plan().time) / 2
         if rolled_back:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
+from struct import Struct
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -16,6 +17,7 @@ from hpl_ros.errors import InvalidInput
 from hpl_ros.robot.spec.task import indices
 
 GRAVITY = 9.81
+TOP_SPEED = 1e4  # rad/s or m/s; it keeps a run that has blown up finite
 
 
 @contextmanager
@@ -57,13 +59,15 @@ class BulletModel:
         # The dynamics calls order the joints by their place in the tree.
         self._to_tree = np.argsort(self._joints)
         self._from_tree = np.argsort(self._to_tree)
-        self._square = np.ix_(self._from_tree, self._from_tree)
+        count = len(joints)
+        self._square = count * self._from_tree[:, None] + self._from_tree
+        self._pack = Struct(f"{count**2}d").pack
         pybullet.changeDynamics(
             body,
             -1,
             linearDamping=0,
             angularDamping=0,
-            maxJointVelocity=1e4,
+            maxJointVelocity=TOP_SPEED,
             physicsClientId=client,
         )
         self.set_friction(np.zeros(len(joints)))
@@ -115,10 +119,11 @@ class BulletModel:
             self._body, position[self._to_tree].tolist(), physicsClientId=self._client
         )
         # Quicker than np.array on nested tuples, and a damped robot needs this at every step.
-        return np.fromiter(chain(*rows), float).reshape(len(rows), -1)[self._square]
+        return np.frombuffer(self._pack(*chain(*rows))).take(self._square)
 
     def inverse_dynamics(self, position: Vector, velocity: Vector, acceleration: Vector) -> Vector:
-        motion = (vector[self._to_tree].tolist() for vector in (position, velocity, acceleration))
+        order = self._to_tree
+        motion = position[order].tolist(), velocity[order].tolist(), acceleration[order].tolist()
         effort = pybullet.calculateInverseDynamics(
             self._body, *motion, physicsClientId=self._client
         )

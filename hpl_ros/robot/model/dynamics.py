@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from hpl_ros.common.arrays import Matrix, Vector
-from hpl_ros.robot.model.bullet import BulletModel
+from hpl_ros.robot.model.bullet import TOP_SPEED, BulletModel
 from hpl_ros.robot.model.lag import Lag
 
 
@@ -88,6 +88,10 @@ class RigidBodyDynamics:
         dt: float,
         compensation: GravityCompensation | None = None,
     ) -> None:
+        from scipy.linalg.lapack import dgesv
+
+        # On a small robot, np.linalg.solve spends most of its time checking its arguments.
+        self._gesv = dgesv
         self.world, self.compensation = world, compensation
         self.damping, self.rotors = damping, rotors
         self._dt = dt
@@ -102,18 +106,21 @@ class RigidBodyDynamics:
 
     def next_velocity(self, state: Vector, effort: Vector) -> Vector:
         position, velocity = state[: self._joints], state[self._joints :]
-        surplus = effort - self.inverse_dynamics(state, self._rest)
-        return velocity + self._dt * np.linalg.solve(self._inertia(position), surplus)
+        rigid = self.world.inverse_dynamics(position, velocity, self._rest)
+        surplus = effort - (rigid + self.damping * velocity)
+        *_, acceleration, singular = self._gesv(self._inertia(position), surplus)
+        if singular:
+            raise np.linalg.LinAlgError
+        following: Vector = velocity + self._dt * acceleration
+        return following
 
-    def drive_losses(self, state: Vector, effort: Vector) -> Vector:
-        """Return how much of an effort the damping and the rotors take in the next period."""
-        velocity = self.next_velocity(state, effort)
-        acceleration = (velocity - state[self._joints :]) / self._dt
-        return self.damping * velocity + self.rotors * acceleration
+    def moved(self, state: Vector, velocity: Vector) -> Vector:
+        """Return the state one period later, given the velocity that it then has."""
+        velocity = np.minimum(np.maximum(velocity, -TOP_SPEED), TOP_SPEED)
+        return np.concatenate([state[: self._joints] + self._dt * velocity, velocity])
 
     def advance(self, state: Vector, effort: Vector) -> Vector:
-        velocity = self.next_velocity(state, effort)
-        return np.concatenate([state[: self._joints] + self._dt * velocity, velocity])
+        return self.moved(state, self.next_velocity(state, effort))
 
     def linearise(self, state: Vector) -> LinearModel:
         point = np.concatenate([state, self.inverse_dynamics(state, self._rest)])

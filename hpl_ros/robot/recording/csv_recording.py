@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from math import pi
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -96,18 +97,28 @@ def _header_and_data(rows: list[Row], given: list[str], path: Path) -> tuple[lis
     names, below = rows[last].cells, rows[last + 1].cells
     if last + 1 < first and not rows[last + 1].comment:
         units = [cell.strip("()[]-") for cell in below] + [""] * len(names)
-        return [f"{n} ({unit})" if unit else n for n, unit in zip(names, units, strict=False)], data
+        return [_with_unit(n, unit, path) for n, unit in zip(names, units, strict=False)], data
     # A spreadsheet that joins several files repeats their header.
     return names, [row for row in data if row.cells != names]
 
 
+def _with_unit(cell: str, unit: str, path: Path) -> str:
+    """Join a column's name to the unit below it. The name may give that unit too."""
+    own, known = _name_and_unit(cell)[1], SECONDS | POSITION_UNITS
+    if not (own and unit):
+        return f"{cell} ({unit})" if unit else cell
+    if known.get(own) != known.get(_plain(unit)):
+        raise InvalidInput(f"{path}: '{cell}' has the unit '{unit}' below it. Keep only one.")
+    return cell
+
+
 def _plain(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", name.casefold()).strip("_")
+    return re.sub(r"[\s_-]+", "_", normalize("NFKC", name).casefold()).strip("_")
 
 
 def _name_and_unit(cell: str) -> tuple[str, str]:
     """Split 'Elbow (deg)', 'elbow [deg]' or 'elbow_deg'."""
-    if found := re.fullmatch(r"(.*?)\s*[(\[]([^\d()\[\]]*)[)\]]", cell):
+    if found := re.fullmatch(r"(.*?)\s*[(\[]([^\d()\[\]]*)[)\]]", normalize("NFKC", cell)):
         return _plain(found[1]), _plain(found[2])
     name, _, unit = _plain(cell).rpartition("_")
     return (name, unit) if name and unit in SECONDS | POSITION_UNITS else (_plain(cell), "")

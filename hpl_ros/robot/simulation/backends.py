@@ -29,10 +29,13 @@ class Physics(Protocol):
 
 
 class BulletPhysics:
-    """One robot, in PyBullet, with damping and rotor inertia applied as efforts.
+    """One robot, by PyBullet's dynamics, with damping, rotor inertia and friction.
 
     PyBullet's motors make the friction, unless joints are coupled, have rotors, or are so light
     that the damping takes most of their speed within a period. The motors see none of those.
+
+    Damping and rotors need the next velocity, from PyBullet's mass matrix and inverse dynamics.
+    That is the whole step, so PyBullet's own then runs only if its motors are needed.
     """
 
     def __init__(self, mechanism: RigidBodyDynamics, friction: Vector) -> None:
@@ -40,42 +43,48 @@ class BulletPhysics:
         self._damped = bool(mechanism.damping.any() or mechanism.rotors.any())
 
     def reset(self, state: Matrix) -> None:
-        mechanism, self._state = self.mechanism, state[:, 0]
-        mechanism.world.reset(self._state)
+        mechanism, self._state, rubs = self.mechanism, state[:, 0], self._friction.any()
         lost = mechanism.damping * mechanism.response(self._state).diagonal()
         own_solver = isinstance(mechanism.world, MimicBulletModel) or lost.max() > 0.1
         own_solver |= bool(mechanism.rotors.any())
-        self._friction_efforts = (
-            np.zeros(len(lost)) if own_solver and self._friction.any() else None
-        )
-        mechanism.world.set_friction(self._friction * (not own_solver))
+        self._friction_efforts = np.zeros(len(lost)) if own_solver and rubs else None
+        self._steps_world = not own_solver and (rubs or not self._damped)
+        if self._steps_world:
+            mechanism.world.reset(self._state)
+            mechanism.world.set_friction(self._friction)
 
     def step(self, effort: Matrix, transient: Matrix | None = None) -> Matrix:
-        mechanism, applied = self.mechanism, effort[:, 0]
-        if self._friction_efforts is not None:
-            applied = applied + self._solve_friction(self._friction_efforts, applied)
-        if self._damped:
-            applied = applied - mechanism.drive_losses(self._state, applied)
-        self._state = mechanism.world.step(applied)
+        mechanism, state, applied = self.mechanism, self._state, effort[:, 0]
+        if self._steps_world:
+            if self._damped:
+                applied = applied - mechanism.damping * mechanism.next_velocity(state, applied)
+            self._state = mechanism.world.step(applied)
+        elif self._friction_efforts is None:
+            self._state = mechanism.advance(state, applied)
+        else:
+            velocity = self._solve_friction(self._friction_efforts, applied)
+            self._state = mechanism.moved(state, velocity)
         return self._state[:, None]
 
     def _solve_friction(self, friction: Vector, effort: Vector) -> Vector:
-        """Update the friction's efforts by projected Gauss-Seidel, as PyBullet would.
+        """Update the friction's efforts by projected Gauss-Seidel, and return the next velocity.
 
         In turn, each joint gets the friction that would stop it, up to its Coulomb limit.
         """
         response = self.mechanism.response(self._state)
         velocity = self.mechanism.next_velocity(self._state, effort + friction)
         for _ in range(FRICTION_SWEEPS):
-            before = friction.copy()
+            settled = True
             for joint, most in enumerate(self._friction.tolist()):
-                stopping = friction[joint] - velocity[joint] / response[joint, joint]
-                change = min(max(stopping, -most), most) - friction[joint]
-                velocity += response[joint] * change
-                friction[joint] += change
-            if (np.abs(friction - before) <= 1e-4 * self._friction).all():
+                before = friction.item(joint)
+                stopping = before - velocity.item(joint) / response.item(joint, joint)
+                if change := min(max(stopping, -most), most) - before:
+                    velocity += response[joint] * change
+                    friction[joint] += change
+                    settled &= abs(change) <= 1e-4 * most
+            if settled:
                 break
-        return friction
+        return velocity
 
 
 class CompensatedPhysics:

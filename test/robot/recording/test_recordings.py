@@ -45,6 +45,12 @@ FORMS = {
         "Time (ms)\tj0 [deg]\tj1_rad", lambda t, a, b: f"{1e3 * t}\t{np.degrees(a)}\t{b}"
     ),
     "row of units": lines("time,j0,j1\nsec,rad,deg", lambda t, a, b: f"{t},{a},{np.degrees(b)}"),
+    "units twice": lines(
+        "time (s),j0_rad,j1 [deg]\nsec,-,deg", lambda t, a, b: f"{t},{a},{np.degrees(b)}"
+    ),
+    "wide brackets": lines(
+        "time\uff08s\uff09,j0,j1\uff08deg\uff09", lambda t, a, b: f"{t},{a},{np.degrees(b)}"
+    ),
     "repeated stamps": lines("time,j0,j1", "{0},{1},{2}\n{0},{1},{2}".format),
     "nanoseconds": lines("time,j0,j1", lambda t, a, b: f"{stamp(t)},{a},{b}"),
     "plotjuggler": lines(
@@ -63,6 +69,11 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_reference(follow, form):
     assert follow(FORMS[form]) == pytest.approx(np.column_stack([FIRST, SECOND]), abs=1e-5)
+
+
+def test_a_column_with_two_different_units_is_refused(follow):
+    with pytest.raises(InvalidInput, match="'deg' below it"):
+        follow(lines("time,j0 (rad),j1\ns,deg,rad", "{},{},{}".format))
 
 
 def test_a_file_with_no_header_takes_its_names_and_units_from_the_task(follow):
