@@ -135,7 +135,7 @@ class QuestionLearner(Protocol):
         """Return up to this many candidates that are worth performing without being judged."""
 
     def chances(self, question: Question) -> Vector:
-        """Return each candidate's chance of being truly better than a random one of the others."""
+        """Return each candidate's chance of seeming better than a random one of the others."""
 
     def outlook(self) -> Outlook | None: ...
 

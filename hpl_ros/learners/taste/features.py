@@ -13,6 +13,7 @@ LOG_OFFSET = 0.03  # added before the logarithm, since a metric such as overshoo
 PROJECTIONS = 4
 PATH_AXES = 10  # principal components in each projection
 MAX_FEATURE = 10.0
+SAME_DURATION = 0.02  # performances whose lengths differ by a smaller share are of one length
 
 
 class Features:
@@ -31,7 +32,9 @@ class Features:
     """
 
     def __init__(self, runs: Sequence[Performance]) -> None:
-        self.metric_set = metric_set = MetricSet(runs[0], len({len(run.time) for run in runs}) > 1)
+        durations = [run.time[-1] - run.time[0] for run in runs]
+        timed = bool(np.ptp(durations) > SAME_DURATION * durations[0])
+        self.metric_set = metric_set = MetricSet(runs[0], timed)
         self._widths = _widths(runs[0])
         metrics, paths = metric_set.measure(runs), metric_set.paths(runs)
         self.metric_count = metrics.shape[1]

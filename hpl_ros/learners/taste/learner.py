@@ -82,7 +82,7 @@ class TasteLearner:
         self.learn(self._as_question(pair), Feedback(answer), performances, accuracy)
 
     def chance(self, pair: Pair) -> float:
-        """Return the probability that the judge truly prefers `a`. An unsafe candidate loses."""
+        """Return the probability that `a` seems the better. An unsafe candidate loses."""
         return float(self.chances(self._as_question(pair))[0])
 
     def question(self, choices: int = 2, reuse: bool = False) -> Question:
@@ -138,9 +138,7 @@ class TasteLearner:
 
     def chances(self, question: Question) -> Vector:
         summary, scenario = self._summary(), self._index(question.scenario)
-        costs = np.array([summary.shown_costs(x, scenario) for x in question.xs])
-        wins = np.mean(costs[:, None] < costs, axis=2)
-        return np.asarray(0.5 + (wins - wins.T).sum(axis=1) / (2 * len(costs) - 2))
+        return summary.chances(question.xs, scenario)
 
     def outlook(self) -> Outlook:
         """Return what has been gained, what is left, and what the judge seems to want."""

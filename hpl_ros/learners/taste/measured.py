@@ -14,7 +14,7 @@ from hpl_ros.learners.taste.acquisition import distinct, regrets
 from hpl_ros.learners.taste.cost_models import log_uniform
 from hpl_ros.learners.taste.dataset import Dataset, Shown
 from hpl_ros.learners.taste.evidence import evidence
-from hpl_ros.learners.taste.features import PROJECTIONS, Features
+from hpl_ros.learners.taste.features import MAX_FEATURE, PROJECTIONS, Features
 from hpl_ros.learners.taste.limits import FeatureLimits
 from hpl_ros.learners.taste.posterior import CostSamples, Posterior
 from hpl_ros.learners.taste.predictor import FeaturePredictor, Pool, squared_distances
@@ -27,6 +27,7 @@ MOST_SCALING_RUNS = 65  # the features' units are set again each time that the r
 MOST_FITTED_RUNS = 300  # the latest
 SETPOINT_REACH = 1.8  # a set point may be this factor beyond what has been measured
 PRIOR_CHANGE = 0.6  # in the logarithm of a group of related metrics, over one length scale
+MOST_CHANGE = 4.0  # of a feature; a larger one is mostly that of a metric that starts near zero
 MOTION_DRAWS = 8  # functions drawn from the regression; the tastes are shared out among them
 SEARCH_DRAWS = 128  # tastes that guide the search
 STEPS_PER_ROUND = 160
@@ -38,6 +39,7 @@ RECENT_RUNS = 20
 # With this many standard deviations added, no peak may exceed the largest so far by this factor.
 PEAK_CAUTION = 1.0
 MAX_PEAK_GROWTH = 1.6
+ABORTED_GROWTH_SHRINK = 0.3  # on the logarithm of that factor, for each abort
 PEAK_CRITERIA = (criteria.PEAK_ERROR, criteria.PEAK_SPEED, criteria.RINGING)
 REQUIREMENT_CAUTION = 0.5  # standard deviations of slack
 
@@ -96,7 +98,11 @@ class MeasuredOutcomes:
         self._xs = np.array([each.x for each in runs])
         rows = np.array([scale.row(each, search) for each in runs])
         self._points = self._units.normalise(self._xs)
-        self._surrogate = Surrogate(self._points, rows - self._origin, *self._priors(rows.shape[1]))
+        self._surrogate = Surrogate(
+            self._points,
+            (rows - self._origin).clip(-MOST_CHANGE, MOST_CHANGE),
+            *self._priors(rows.shape[1]),
+        )
         self._draws = stream(search.seed, "motion draws", len(dataset.shown))
 
         aborted = [each.x for each in dataset.shown if each.aborted]
@@ -105,7 +111,8 @@ class MeasuredOutcomes:
         self._trust_radius = TRUST_RADIUS * ABORT_SHRINK**recent_aborts
         channels = features.metric_set.channels
         self._peaks = [column for each in PEAK_CRITERIA for column in channels[each]]
-        self._ceiling = rows[:, self._peaks].max(axis=0, initial=0) + np.log(MAX_PEAK_GROWTH)
+        growth = np.log(MAX_PEAK_GROWTH) * ABORTED_GROWTH_SHRINK ** len(aborted)
+        self._ceiling = rows[:, self._peaks].max(axis=0, initial=0) + growth
         known = Pool(self._xs, rows[:, None, : self._width], rows[:, None, :0], rows[:, :0])
         self._limits = FeatureLimits(dataset.limits, features, 0 * rows[0], np.ones(1, bool), known)
         self._missed = {
@@ -139,7 +146,9 @@ class MeasuredOutcomes:
         """Each taste is paired with one draw of how the candidates move."""
         points = self._units.normalise(pool.xs)
         errors = self._surrogate.errors(points, MOTION_DRAWS, deepcopy(self._draws))
-        drawn = as_float32(pool.features + errors[..., : self._width])
+        drawn = as_float32(
+            (pool.features + errors[..., : self._width]).clip(-MAX_FEATURE, MAX_FEATURE)
+        )
         shares = tastes.shared_out(MOTION_DRAWS)
         costs = np.empty((len(pool), 1, len(tastes)), np.float32)
         for draw, share in enumerate(shares):

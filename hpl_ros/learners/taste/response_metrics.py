@@ -88,12 +88,11 @@ class MetricSet:
         """
         parts, size = [], None
         for scenario in np.flatnonzero(weights).tolist():
-            first = runs[0][scenario]
-            at = self._rows(first, METRIC_SAMPLES)
-            error = as_float32(
-                [each[scenario].state[at] - each[scenario].reference[at] for each in runs]
-            )
-            effort = as_float32([each[scenario].effort[at] for each in runs])
+            sampled = [
+                (each[scenario], self._rows(each[scenario], METRIC_SAMPLES)) for each in runs
+            ]
+            error = as_float32([run.state[at] - run.reference[at] for run, at in sampled])
+            effort = as_float32([run.effort[at] for run, at in sampled])
             rate = np.diff(effort, axis=1, prepend=effort[:, :1])
             signals = np.concatenate([error, effort - effort[0].mean(axis=0), rate], axis=2)
             if size is None:

@@ -12,7 +12,8 @@ from hpl_ros.learners.taste.likelihood import Likelihood
 
 NOISE_SCALE_RANGE = (0.05, 0.2)  # the judge's own noise, in log cost
 # For each unit of distance between two performances, the size of what the cost model leaves out.
-MISFIT_RANGE = (0.02, 0.3)
+MISFIT_RANGE = (0.02, 1.5)
+MISFIT_SKEW = 1.7  # its prior favours the low end, with a median of 0.08
 RESIDUAL_SHARE = 1.0  # of the misfit, which the residual learns
 UNEXPLAINED_SHARE = 0.7  # of the misfit, which counts as noise
 MOST_HINT_SHARE = 0.85
@@ -118,7 +119,7 @@ class Particles:
 
     def noise_scale(self, tastes: Matrix, distance: Vector) -> Matrix:
         """Return (questions, tastes): sqrt(noise^2 + (unexplained misfit * distance)^2)."""
-        unexplained = UNEXPLAINED_SHARE * log_uniform(tastes[1], *MISFIT_RANGE)
+        unexplained = UNEXPLAINED_SHARE * _misfit(tastes)
         misfit = np.outer(distance.astype(np.float32), unexplained)
         return np.sqrt(log_uniform(tastes[0], *NOISE_SCALE_RANGE) ** 2 + misfit**2)
 
@@ -131,13 +132,17 @@ class Particles:
         return slice(JUDGE_PARAMETERS, JUDGE_PARAMETERS + self.cost_model.size)
 
     def _residual(self, points: Matrix, basis: Matrix) -> Matrix:
-        size = RESIDUAL_SHARE * log_uniform(points[1], *MISFIT_RANGE)
+        size = RESIDUAL_SHARE * _misfit(points)
         return np.asarray(basis @ (points[self._own.stop :] * size))
 
     def _resampled(self, count: int, random: np.random.Generator) -> Indices:
         """Return the places of `count` equally likely particles, by systematic resampling."""
         marks = random.permutation((np.arange(count) + random.random()) / count)
         return np.minimum(np.searchsorted(np.cumsum(self.weights), marks), len(self.weights) - 1)
+
+
+def _misfit(points: Matrix) -> Vector:
+    return log_uniform(points[1] ** np.float32(MISFIT_SKEW), *MISFIT_RANGE)
 
 
 def _reflected_step(points: Matrix, random: np.random.Generator) -> Matrix:

@@ -7,9 +7,12 @@ import numpy as np
 
 from hpl_ros.common.arrays import Array, Mask, Matrix, Vector, as_float32
 from hpl_ros.learners.taste import acquisition
+from hpl_ros.learners.taste.features import distance
 from hpl_ros.learners.taste.outcomes import Outcomes
 from hpl_ros.learners.taste.posterior import CostSamples
 from hpl_ros.learners.taste.predictor import Pool
+
+FeaturesAndCosts = tuple[Vector, Vector]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +49,23 @@ class PosteriorSummary:
         """Return which rows are the vectors with these bytes."""
         return np.array([x.tobytes() in keys for x in self.pool.xs], dtype=bool)
 
-    def shown_costs(self, x: Vector, scenario: int) -> Vector:
-        """Return (tastes,) any candidate's log cost in one scenario; infinite if it is unsafe."""
-        costs = self.by_scenario[(self.pool.xs == x).all(axis=1)]
-        if not len(costs) and len(found := self.outcomes.predict(x[None])):
-            costs = self.outcomes.log_costs(self.tastes, found)
-        return costs[0, scenario] if len(costs) else np.full(len(self.tastes), np.inf)
+    def chances(self, xs: Matrix, scenario: int) -> Vector:
+        """Return each candidate's chance of seeming better than a random one of the others."""
+        sides = [self._in_scenario(x, scenario) for x in xs]
+
+        def preference(one: FeaturesAndCosts | None, other: FeaturesAndCosts | None) -> float:
+            if one is None or other is None:
+                return float(other is None) - float(one is None)
+            apart = distance(self.outcomes.features, one[0][None], other[0][None])
+            return float(np.mean(np.tanh((other[1] - one[1]) / self.tastes.noise_scale(apart))))
+
+        totals = np.array([sum(preference(one, other) for other in sides) for one in sides])
+        return np.asarray(0.5 + totals / (2 * len(sides) - 2))
+
+    def _in_scenario(self, x: Vector, scenario: int) -> FeaturesAndCosts | None:
+        rows = np.flatnonzero((self.pool.xs == x).all(axis=1))
+        if len(rows):
+            return self.pool.features[rows[0], scenario], self.by_scenario[rows[0], scenario]
+        if not len(found := self.outcomes.predict(x[None])):
+            return None
+        return found.features[0, scenario], self.outcomes.log_costs(self.tastes, found)[0, scenario]
