@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from hpl_ros.common.arrays import Vector
 from hpl_ros.errors import StudyError
@@ -19,6 +19,18 @@ KINDS = {"robot": "hpl_ros.robot.problem", "parameters": "hpl_ros.parameters.pro
 Runner = Callable[[Trial[Any]], Performance]
 # Returns the plainly better and the plainly worse performance for a seed and a variant, if any.
 AttentionChecks = Callable[[int, int], tuple[Performance, Performance] | None]
+# Vectors that have been performed, with their performances.
+Attempts = Sequence[tuple[Vector, Performance]]
+
+
+@runtime_checkable
+class ParallelRunner(Protocol):
+    """A `Runner` that can begin several trials before it is asked for them."""
+
+    def __call__(self, trial: Trial[Any]) -> Performance: ...
+
+    def prepare(self, trials: Sequence[Trial[Any]]) -> None:
+        """Begin these in order, in place of any others that have yet to begin."""
 
 
 class PerformedTask(Protocol):
@@ -101,8 +113,12 @@ class Tuning(Protocol):
     def shortfall(self) -> float:
         """How far the baseline is from meeting every requirement; 0 if it meets them."""
 
-    def seek(self, attempt: int) -> Vector:
-        """Return a vector that should come nearer to meeting them."""
+    @property
+    def blind_attempts(self) -> int | None:
+        """How many runs `seek` may have if it must learn from them, or None if it can predict."""
+
+    def seek(self, attempts: Attempts) -> Vector:
+        """Return a vector that should come nearer to meeting them. The start is the first."""
 
     def learner(self, name: str, seed: int, budget: int, **options: Any) -> Learner:
         """Return a learner that starts at the baseline, with a predictor if the problem has one."""

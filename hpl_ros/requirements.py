@@ -22,6 +22,7 @@ LEAST_SCALES = {
     "saturation": 0.05,
 }
 RELAXED_ROOM = 1.1  # a limit that the baseline misses becomes its value times this
+SEEK_SLACK = 0.12  # a search for a baseline aims this far inside each limit
 AT_LIMIT = 1 - 1e-6  # a command at this share of its limit is saturated
 
 

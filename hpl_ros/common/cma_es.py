@@ -1,5 +1,7 @@
 """The covariance matrix adaptation evolution strategy, by ask and tell."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from hpl_ros.common.arrays import Matrix, Vector
@@ -54,3 +56,24 @@ class CmaEs:
         self._root = self._root @ (axes * np.exp(np.clip(values, -1, 1) / 2)) @ axes.T
         excess = np.linalg.norm(self._step_path) / np.sqrt(n - 0.5) - 1
         self._step *= float(np.exp(min(step_rate / (1 + step_rate) * excess, 0.5)))
+
+
+def minimise(
+    costs_of: Callable[[Matrix], Vector],
+    start: Vector,
+    spread: float,
+    bounds: tuple[Vector, Vector],
+    rng: np.random.Generator,
+    population: int,
+    generations: int,
+) -> Vector:
+    """Return the best point that was tried within the bounds. A refused row costs infinity."""
+    strategy, best = CmaEs(start, spread, population), (costs_of(start[None])[0], start)
+    for _ in range(generations):
+        drawn = strategy.draw(rng)
+        xs = np.clip(drawn, *bounds)
+        costs = costs_of(xs)
+        strategy.update(drawn, costs + 0.01 * np.sum((drawn - xs) ** 2, axis=1))
+        if costs.min() < best[0]:
+            best = costs.min(), xs[costs.argmin()]
+    return best[1]

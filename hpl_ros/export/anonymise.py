@@ -4,11 +4,13 @@ import getpass
 import pwd
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path, PurePath
 from xml.etree.ElementTree import tostring
 
 from defusedxml.ElementTree import fromstring
 
+from hpl_ros.performance import Performance
 from hpl_ros.study.archive import Archive
 
 PATH_SETTINGS = ("task", "study", "from", "gains", "oracle", "learner", "robot")
@@ -45,6 +47,9 @@ class Anonymiser:
 
     def operator(self, name: str) -> str:
         return self._aliases.get(name, name)
+
+    def performance(self, run: Performance) -> Performance:
+        return replace(run, aborted=run.aborted and self.message(run.aborted))
 
     def message(self, text: str) -> str:
         """Return a verdict or the reason for an abort, in which operators' names are quoted."""

@@ -4,8 +4,8 @@ from pathlib import Path
 from shutil import copyfile, copytree
 from tempfile import TemporaryDirectory
 
+from hpl_ros.common.ros_parameters import write_parameters
 from hpl_ros.errors import InvalidInput
-from hpl_ros.export.ros_parameters import write_parameters
 from hpl_ros.hardware.config import stale_time
 from hpl_ros.hardware.routes.gains import GainsRoute
 from hpl_ros.hardware.setpoint_message import TIMEOUT_MARGIN

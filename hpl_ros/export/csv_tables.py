@@ -1,13 +1,16 @@
 """A study's judgments and notes, as CSV files that are safe to open in a spreadsheet."""
 
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timezone
 from pathlib import Path
+from typing import Any
 
 from hpl_ros.export.anonymise import Anonymiser
-from hpl_ros.export.result import space_of
+from hpl_ros.export.result import kind_of, space_of
+from hpl_ros.feedback import SIDES
 from hpl_ros.study.archive import Archive
+from hpl_ros.study.storage.events import Candidate
 from hpl_ros.study.storage.timeline import Judgment
 
 # Past this, the two vectors would be most of a very large file.
@@ -15,19 +18,22 @@ MOST_LISTED_KNOBS = 100
 _FORMULA_STARTS = tuple("=+-@")
 _COLUMNS = (
     "pair time kind operator simulated answer reversed_by_operator taken counted_as "
-    "better_side winner_side a_aborted b_aborted"
+    "better_side winner_side"
 )
 
 
 def write_judgments(path: Path, archive: Archive) -> None:
     """Write each answer that stands, as it was given and as it was counted."""
-    labels, public = space_of(archive).labels, Anonymiser(archive)
-    if len(labels) > MOST_LISTED_KNOBS:
-        labels = []
+    public, judgments = Anonymiser(archive), archive.history.judgments
+    labels, numbers = _knobs(archive)
+    labels = labels if len(labels) <= MOST_LISTED_KNOBS else []
+    sides = SIDES[: max((len(each.pair.candidates) for each in judgments), default=2)]
 
     def row(judgment: Judgment) -> list[object]:
         pair, state = judgment.pair, archive.reliability.operators[judgment.operator]
-        vectors = [*pair.a.x[: len(labels)].tolist(), *pair.b.x[: len(labels)].tolist()]
+        counted, given = state.weigh(pair, judgment.meant).feedback, judgment.feedback
+        shown = [*pair.candidates, None, None][: len(sides)]
+        knobs = [numbers(each) if each and each.x.size else [""] * len(labels) for each in shown]
         return [
             pair.number,
             timestamp(judgment.time),
@@ -37,16 +43,27 @@ def write_judgments(path: Path, archive: Archive) -> None:
             judgment.answer,
             int(judgment.swapped),
             state.stance,
-            state.weigh(pair, judgment.meant).answer,
+            f"{counted.answer} is worst" if counted.worst else counted.answer,
             pair.first if pair.kind == "check" else "",
             pair.first if pair.kind == "closing" else "",
-            public.message(pair.a.aborted or ""),
-            public.message(pair.b.aborted or ""),
-            *(vectors or [""] * 2 * len(labels)),
+            *(public.message((each and each.aborted) or "") for each in shown),
+            *(number for side in knobs for number in side[: len(labels)]),
+            given.strength or "",
+            "; ".join(map(str, given.hints)),
+            "" if given.seconds is None else given.seconds,
         ]
 
-    names = _COLUMNS.split() + [f"{side}.{label}" for side in "ab" for label in labels]
-    _write(path, names, map(row, archive.history.judgments))
+    names = _COLUMNS.split() + [f"{side}_aborted" for side in sides]
+    names += [f"{side}.{label}" for side in sides for label in labels]
+    _write(path, [*names, "strength", "hints", "seconds"], map(row, judgments))
+
+
+def _knobs(archive: Archive) -> tuple[list[str], Callable[[Candidate], list[Any]]]:
+    """Return the names of a candidate's numbers, and what gives them: its values or vector."""
+    if kind_of(archive) == "robot":
+        return space_of(archive).labels, lambda candidate: list(candidate.x.tolist())
+    names = list(archive.history.header.start["parameters"]["parameters"])
+    return names, lambda each: [archive.parameters(each).plain()["parameters"][n] for n in names]
 
 
 def write_notes(path: Path, archive: Archive) -> None:

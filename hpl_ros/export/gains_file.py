@@ -10,9 +10,9 @@ import numpy as np
 
 from hpl_ros.common.arrays import Matrix, Vector
 from hpl_ros.common.files import read_bytes, read_yaml
+from hpl_ros.common.ros_parameters import write_parameters
 from hpl_ros.common.schema import Field, Schema, root_validator
 from hpl_ros.errors import InvalidInput
-from hpl_ros.export.ros_parameters import write_parameters
 from hpl_ros.robot.control.parameters import ControllerParams
 from hpl_ros.robot.runner import RobotTrial
 from hpl_ros.robot.spec.gains import Antiwindup

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -9,9 +10,8 @@ from hpl_ros.common.arrays import Vector
 from hpl_ros.errors import InvalidInput
 from hpl_ros.export.anonymise import Anonymiser
 from hpl_ros.performance import Performance
-from hpl_ros.robot.control.parameters import ControllerParams
 from hpl_ros.robot.problem import robot_problem
-from hpl_ros.robot.runner import RobotTrial, simulate_trial
+from hpl_ros.robot.runner import simulate_trial
 from hpl_ros.robot.spaces import Space
 from hpl_ros.robot.task import Task
 from hpl_ros.study.archive import Archive
@@ -25,11 +25,17 @@ LOSER_VERDICT = (
 )
 
 
+def kind_of(archive: Archive) -> str:
+    """Return the key of a study's problem in `KINDS`."""
+    return str(archive.history.header.problem["kind"])
+
+
 def space_of(archive: Archive) -> Space:
     return robot_problem(archive.problem).space
 
 
 def task_of(archive: Archive) -> Task:
+    """Return the task of a study that is known to be a robot's."""
     return space_of(archive).task
 
 
@@ -39,20 +45,25 @@ class EvaluatedController:
 
     Attributes:
         x: the learner's vector.
-        recorded: the study's own performance of it, or None if it has to be simulated now.
+        recorded: the study's own performance of it, or None if it has not been performed.
     """
 
     archive: Archive
     name: str
     x: Vector
-    trial: RobotTrial
+    trial: Trial[Any]
     recorded: Candidate | None
 
     @cached_property
     def performance(self) -> Performance:
+        """Its recording; or else a simulation; or with no model, the nearest recording."""
         if self.recorded:
             return self.archive.recall(self.recorded)
-        return simulate_trial(task_of(self.archive), self.trial)
+        if self.archive.problem.simulator:
+            return simulate_trial(task_of(self.archive), self.trial)
+        if nearest := self.archive.nearest_performed(self.x):
+            return self.archive.recall(nearest)
+        raise InvalidInput("This study has performed nothing yet. Run it first.")
 
 
 def start_and_best(archive: Archive) -> tuple[EvaluatedController, EvaluatedController]:
@@ -67,16 +78,18 @@ def start_and_best(archive: Archive) -> tuple[EvaluatedController, EvaluatedCont
         name, performed = "baseline", history.baseline
     else:
         name, performed = "winner", history.ending.winner
+        if not (performed or archive.problem.simulator):
+            performed = archive.nearest_performed(np.array(archive.best["x"]))
     sides = []
     for role, stored, candidate in (
         ("start", first["parameters"] | {"x": first["x"]}, history.start),
         (name if history.ending.result else "best so far", archive.best, performed),
     ):
-        trial = Trial(ControllerParams.from_plain(stored), candidate.seed if candidate else 0)
+        trial = Trial(archive.problem.from_plain(stored), candidate.seed if candidate else 0)
         recorded = candidate if candidate and np.array_equal(candidate.x, stored["x"]) else None
         sides.append(EvaluatedController(archive, role, np.array(stored["x"]), trial, recorded))
     start, best = sides
-    if not best.recorded and history.settings["robot"] != "sim":
+    if not best.recorded and history.settings["robot"] != "sim" and archive.problem.simulator:
         start = EvaluatedController(archive, start.name, start.x, start.trial, None)
     return start, best
 
@@ -86,7 +99,7 @@ def baseline_of(archive: Archive, recorded: bool = True) -> EvaluatedController 
     baseline = archive.history.baseline
     if baseline is None or not baseline.x.any():
         return None
-    trial = Trial(ControllerParams.from_plain(archive.parameters(baseline).plain()), baseline.seed)
+    trial = Trial(archive.parameters(baseline), baseline.seed)
     return EvaluatedController(
         archive, "baseline", baseline.x, trial, baseline if recorded else None
     )
@@ -103,7 +116,7 @@ def loser_of(archive: Archive) -> EvaluatedController:
         raise InvalidInput(
             "This study has dropped no winner, so it has no loser to export. Leave out --loser."
         )
-    trial = Trial(ControllerParams.from_plain(result.loser["parameters"]), winner.seed)
+    trial = Trial(archive.problem.from_plain(result.loser["parameters"]), winner.seed)
     return EvaluatedController(archive, LOSER, winner.x, trial, winner)
 
 

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from hpl_ros.common.ros_parameters import ANY_NODE, write_parameters
 from hpl_ros.errors import InvalidInput
 from hpl_ros.export.gains_file import FEEDFORWARD, GainsFile
 from hpl_ros.export.result import task_of
-from hpl_ros.export.ros_parameters import ANY_NODE, write_parameters
 from hpl_ros.robot.model.robot_model import RobotModel
 from hpl_ros.study.archive import Archive
 

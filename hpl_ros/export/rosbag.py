@@ -1,9 +1,9 @@
 """Performances as a ROS 2 bag in MCAP, for PlotJuggler and Foxglove.
 
-Each has a namespace of three JointState topics. All begin together, so that their plots overlay.
+Each has a namespace of JointState topics. All begin together, so that their plots overlay.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Final
 
@@ -12,9 +12,8 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
 from hpl_ros.errors import InvalidInput
-from hpl_ros.export.result import closing_performances, start_and_best, task_of
+from hpl_ros.export.result import closing_performances, start_and_best
 from hpl_ros.performance import Performance
-from hpl_ros.robot.model.robot_model import RobotModel
 from hpl_ros.study.archive import Archive
 
 JOINT_STATE = "sensor_msgs/msg/JointState"
@@ -23,9 +22,14 @@ MOST_PAIRS = 200
 BAG_VERSION: Final = 8
 
 
-def write_bag(path: Path, archive: Archive, every: bool) -> None:
+def write_bag(
+    path: Path,
+    archive: Archive,
+    topics: Callable[[Performance], dict[str, tuple[Any, ...]]],
+    every: bool,
+) -> None:
     """Write the start, the best and the closing pair; with `every`, each pair and abort too."""
-    history, body = archive.history, task_of(archive).body
+    history = archive.history
     if every and len(history.timeline.pairs) + len(history.aborts) > MOST_PAIRS:
         raise InvalidInput(
             f"A bag takes at most {MOST_PAIRS} pairs and aborts, and this study has "
@@ -40,27 +44,18 @@ def write_bag(path: Path, archive: Archive, every: bool) -> None:
     with Writer(path, version=BAG_VERSION, storage_plugin=StoragePlugin.MCAP) as bag:
         for name, run in _performances(archive, every):
             stamps = (began + np.rint(run.time * 1e9).astype(np.int64)).tolist()
-            for topic, (names, *columns) in _topics(body, run).items():
+            for topic, (names, *columns) in topics(run).items():
                 connection = bag.add_connection(f"/{name}/{topic}", JOINT_STATE, typestore=store)
                 for stamp, *parts in zip(stamps, *map(np.ascontiguousarray, columns), strict=True):
                     message = joint_state(header(time(*divmod(stamp, 10**9)), ""), names, *parts)
                     bag.write(connection, stamp, store.serialize_cdr(message, JOINT_STATE))
 
 
-def _topics(body: RobotModel, run: Performance) -> dict[str, tuple[Any, ...]]:
-    """Return each topic's names, and its positions, velocities and efforts, a row a sample."""
-    joints, none = len(body.joints), np.empty((len(run.time), 0))
-    return {
-        "joint_states": (body.joints, run.state[:, :joints], run.state[:, joints:], none),
-        "reference": (body.joints, run.reference[:, :joints], run.reference[:, joints:], none),
-        "command": (body.actuators, none, none, run.effort),
-    }
-
-
 def _performances(archive: Archive, every: bool) -> Iterator[tuple[str, Performance]]:
     history = archive.history
     start, best = start_and_best(archive)
-    yield from (("start", start.performance), ("best", best.performance))
+    name = "best" if best.recorded or archive.problem.simulator else "nearest_to_best"
+    yield from (("start", start.performance), (name, best.performance))
     yield from ((f"closing/{name}", run) for name, run in closing_performances(archive).items())
     if not every:
         return

@@ -9,10 +9,10 @@ import numpy as np
 from hpl_ros.common.arrays import Indices, Matrix
 from hpl_ros.judging.requirement_lines import RequirementLines
 from hpl_ros.judging.scene import DrawnRun, Scene, Table, TipPlots
+from hpl_ros.metrics import Metric
 from hpl_ros.parameters.columns import LARGEST_VALUE
 from hpl_ros.parameters.task import ParameterTask
 from hpl_ros.performance import Performance
-from hpl_ros.robot.metrics import Metric
 from hpl_ros.study.messages import SideRecord
 from hpl_ros.trial import NOMINAL
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from hpl_ros.common.arrays import Indices, Matrix, Vector
 from hpl_ros.judging.requirement_lines import RequirementLines
+from hpl_ros.metrics import Metric, labelled_metrics
 from hpl_ros.performance import Performance
 from hpl_ros.robot.control.state_feedback import wrapped
-from hpl_ros.robot.metrics import Metric, labelled_metrics
 from hpl_ros.robot.spec.task import PushSpec
 from hpl_ros.signals import Signals
 from hpl_ros.study.messages import SideRecord

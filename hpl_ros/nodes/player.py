@@ -6,15 +6,14 @@ from hpl_ros.nodes.comm.parameters import study_node
 from hpl_ros.nodes.comm.shutdown import Shutdown
 from hpl_ros.nodes.comm.trial_client import TrialClient
 from hpl_ros.nodes.hardware.armed_trial_client import ArmedTrialClient
-from hpl_ros.starters.play import Player
-from hpl_ros.starters.problems import load_task
+from hpl_ros.starters.kinds import starter_of
 from hpl_ros.study.messages import TaskRecord
 from hpl_ros.study.settings import Settings
 
 
 def run(settings: Settings, stop: Shutdown) -> None:
-    task = load_task(settings)
-    player = Player(task, settings)
+    player = starter_of(settings).player(settings)
+    task = player.task
     print(*player.introduction, sep="\n", flush=True)
     with claim_namespace(settings.namespace), study_node("player", settings) as node:
         node.publisher(topics.TASK)(TaskRecord(task=task.record()))

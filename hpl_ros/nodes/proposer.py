@@ -80,7 +80,7 @@ class Proposer:
         self._changed, study = False, self._study
         trial = None if self._service.paused else study.advance()
         if trial:
-            self._trials.request(trial)
+            self._trials.request(trial, study.upcoming())
         # Durable first, so that an answer to a pair can always be taken after a crash.
         study.save()
         showing = study.pair.id if study.pair else None
@@ -96,7 +96,7 @@ class Proposer:
         """Take one step towards the next pair while the operator watches this one."""
         for trial in self._ahead or ():
             if trial:
-                self._trials.request(trial)
+                self._trials.request(trial, self._study.upcoming())
             return
         self._ahead = None
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from hpl_ros.judging.scene import Scene
 from hpl_ros.judging.status_text import verdict
+from hpl_ros.metrics import Metric
 from hpl_ros.panel.input import Action
 from hpl_ros.panel.widgets.theme import ALERT, FAINT, SIDES, TEXT
 from hpl_ros.performance import Performance
-from hpl_ros.robot.metrics import Metric
 from hpl_ros.study.messages import PairRecord, SideRecord
 from hpl_ros.study.requirement_text import amount, bound, title
 from hpl_ros.study.status import requirements_of

@@ -11,10 +11,12 @@ from hpl_ros.errors import InvalidInput, choices
 from hpl_ros.parameters.spec import OutputSpec, SignalsSpec
 from hpl_ros.parameters.task import ParameterTask
 from hpl_ros.performance import Performance
+from hpl_ros.signals import Signal, Signals, unnamed_signals
 
 LARGEST_VALUE = 1e12  # a signal that is larger has diverged
 MOST_SAMPLES = 20_000  # a longer run is resampled to this many
 EVEN_WITHIN = 1e-6  # share of the period by which even samples may be off
+RATE_TOLERANCE = 0.2  # share of its travel by which a position may differ from its rate's integral
 
 # The times in seconds, and the values, of one column. Each column may have times of its own.
 Series = tuple[Vector, Vector]
@@ -31,13 +33,14 @@ def wanted_columns(signals: SignalsSpec) -> tuple[list[str], list[str]]:
 def from_series(
     columns: Mapping[str, Series], task: ParameterTask, aborted: str | None = None
 ) -> Performance:
-    """Return the performance in these columns, for a task that names its signals.
+    """Return the performance in these columns.
 
     It spans the time in which the outputs were recorded. Outputs and efforts are interpolated.
     A reference holds each value until the next, so that a step stays a step.
     """
-    named = task.spec.signals
-    assert named is not None
+    named = task.spec.signals or SignalsSpec.parse(
+        {"outputs": [each.name for each in task.signals.state]}, task.name
+    )
     for name in wanted_columns(named)[0]:
         if name not in columns:
             raise InvalidInput(f"there is no column '{name}'. {choices(name, columns)}")
@@ -98,14 +101,49 @@ def as_performance(result: Any, task: ParameterTask) -> Performance:
     return _cut_at_limits(run, task)
 
 
-def arrays_by_name(result: Any) -> dict[str, Vector]:
-    """Return a function's columns, each (T,), less the entry `aborted`."""
-    if not isinstance(result, Mapping) or "time" not in result:
+def signals_of(result: Any) -> Signals:
+    """Return the signals of what a function returned, for a task that names none.
+
+    Each named column is an output. So is each column of an unnamed state, unless its second half
+    is plainly the derivative of its first.
+    """
+    if not isinstance(result, Performance):
+        names = [name for name in arrays_by_name(result)[0] if name != "time"]
+        outputs = [
+            n for n in names if n == (own := n.removesuffix("_reference")) or own not in names
+        ]
+        signals = Signals(tuple(Signal(name, "", "output") for name in outputs), ())
+    else:
+        signals = result.signals
+        if signals == unnamed_signals(len(signals.state), len(signals.effort)) and not _has_rates(
+            result
+        ):
+            signals = replace(
+                signals, state=tuple(replace(s, role="output") for s in signals.state)
+            )
+    if not any(each.role == "output" for each in signals.state):
+        raise InvalidInput("it returned no output to judge.")
+    return signals
+
+
+def _has_rates(run: Performance) -> bool:
+    if run.state.shape[1] % 2 or len(run.time) < 3:
+        return False
+    positions, rates = np.hsplit(run.state, 2)
+    integral = np.cumsum(np.diff(run.time)[:, None] * (rates[1:] + rates[:-1]) / 2, axis=0)
+    miss = np.abs(positions[1:] - positions[0] - integral).max(axis=0)
+    return bool((miss <= RATE_TOLERANCE * np.ptp(positions, axis=0)).all())
+
+
+def arrays_by_name(result: Any) -> tuple[dict[str, Vector], str | None]:
+    """Return a function's columns, each (T,), and its entry `aborted`."""
+    # A pandas DataFrame is no Mapping.
+    if not hasattr(result, "keys") or "time" not in result:
         raise InvalidInput(
             f"it returned {result!r:.60}. Return an hpl_ros.Performance, or a dict of columns "
             "with one named 'time'."
         )
-    columns = {}
+    columns: dict[str, Any] = {}
     for name in ["time", *(name for name in result if name not in ("time", "aborted"))]:
         try:
             column = np.asarray(result[name], dtype=float)
@@ -113,12 +151,14 @@ def arrays_by_name(result: Any) -> dict[str, Vector]:
             columns[str(name)] = np.broadcast_to(column.squeeze(), shape)
         except (TypeError, ValueError):
             raise InvalidInput(f"the column '{name}' must have one number a sample.") from None
-    return columns
+    aborted = result.get("aborted")
+    if not isinstance(aborted, str):
+        aborted = "the function said so" if np.any(aborted) else None
+    return columns, aborted or None
 
 
 def _from_mapping(result: Any, task: ParameterTask) -> Performance:
-    columns = arrays_by_name(result)
-    aborted = str(result["aborted"]) if result.get("aborted") else None
+    columns, aborted = arrays_by_name(result)
     if aborted and not len(columns["time"]):
         return task.aborted_run(aborted)
     series = {name: (columns["time"], values) for name, values in columns.items()}

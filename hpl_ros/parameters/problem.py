@@ -1,18 +1,18 @@
 """A task with no model, as the problem that a study tunes."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from hpl_ros.common.arrays import Matrix, Vector
 from hpl_ros.errors import StudyError
-from hpl_ros.learners.protocol import Preview
 from hpl_ros.parameters.columns import as_performance
 from hpl_ros.parameters.space import NamedValues
 from hpl_ros.parameters.task import KIND, ParameterTask, ParameterTrial
 from hpl_ros.parameters.tuning import ParameterTuning
 from hpl_ros.performance import Performance
 from hpl_ros.problem import Problem, SafetyCheck
-from hpl_ros.trial import NOMINAL, Trial
+from hpl_ros.trial import NOMINAL
 
 PREVIEW_SEED = 0
 
@@ -25,7 +25,9 @@ class ParameterProblem:
     Args:
         runner: takes the values by name and a seed, and returns a performance or named columns.
             Without one, the trials are performed elsewhere, or the study is only being read.
-        preview: whether `runner` is quick enough to be the learner's preview too.
+        preview: whether `runner` is quick enough to be the learner's preview too, or else the
+            function to use as that.
+        found: what the start's runs showed of the trial, which the study keeps.
         safety: keeps a real robot's steps small.
     """
 
@@ -39,11 +41,14 @@ class ParameterProblem:
         *,
         unjudged_runs: int = 0,
         costly: bool = False,
-        preview: bool = False,
+        preview: bool | Function = False,
         safety: SafetyCheck | None = None,
+        found: dict[str, Any] | None = None,
     ) -> None:
         self.task, self.space, self._function = task, task.space, runner
-        self.unjudged_runs, self.costly, self.previews = unjudged_runs, costly, preview
+        self.unjudged_runs, self.costly, self.previews = unjudged_runs, costly, bool(preview)
+        self._previewer = preview if callable(preview) else runner if preview else None
+        self.found = found or {}
         self.start, self.signals, self.safety = task.space.start, task.signals, safety
         self.has_requirements = bool(task.spec.requirements.dict(exclude_none=True))
         self.labelled = task.labelled
@@ -63,8 +68,8 @@ class ParameterProblem:
         """There is no model to differ from."""
 
     def tuning(self, x: Vector, run: Performance) -> ParameterTuning:
-        preview: Preview | None = self._preview if self.previews and self._function else None
-        return ParameterTuning(self.task, x, run, preview)
+        preview = self._previewer and partial(self._preview, self._previewer)
+        return ParameterTuning(self.task, x, run, preview, self.unjudged_runs)
 
     def carry(self, earlier: Problem) -> Callable[[Vector], Vector] | None:
         """Answers carry over between tasks with the same parameters, whatever their ranges."""
@@ -79,12 +84,24 @@ class ParameterProblem:
 
     def record(self) -> dict[str, Any]:
         use = {"preview": self.previews, "costly": self.costly, "unjudged_runs": self.unjudged_runs}
-        return {"kind": KIND, "task": self.task.record(), "space": KIND, "use": use}
+        return {
+            "kind": KIND,
+            "task": self.task.record(),
+            "space": KIND,
+            "use": use | {"found": self.found},
+        }
 
-    def _preview(self, xs: Matrix) -> list[Performance | None]:
-        runs = (self.runner(Trial(self.parameters(x), PREVIEW_SEED)) for x in xs)
+    def _preview(self, function: Function, xs: Matrix) -> list[Performance | None]:
+        results = (function(self.parameters(x).values, PREVIEW_SEED) for x in xs)
+        runs = (as_performance(result, self.task) for result in results)
         return [None if run.aborted else run for run in runs]
 
 
 def from_record(record: dict[str, Any]) -> ParameterProblem:
     return ParameterProblem(ParameterTask.from_record(record["task"]), **record["use"])
+
+
+def parameter_task(problem: Problem) -> ParameterTask:
+    """Return the task of a stored study that is known to have no model."""
+    assert isinstance(problem, ParameterProblem)
+    return problem.task

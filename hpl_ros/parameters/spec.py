@@ -1,6 +1,7 @@
 """The schema of a task with no model. docs/parameters.md describes every key."""
 
 import re
+import shlex
 from collections import Counter
 from typing import Any, Literal, TypeAlias
 
@@ -134,17 +135,33 @@ class PathSpec(Schema):
     y: str
 
 
+def _word(word: Any) -> Any:
+    if isinstance(word, dict) and list(word.values()) == [None]:
+        return f"{{{next(iter(word))}}}"
+    return str(word).lower() if isinstance(word, bool) else word
+
+
 class TrialSpec(Schema):
     """How a set of values is tried. Where a choice is None, the start's run decides it."""
 
     python: str | None = None
-    command: list[str] | str | None = None
+    command: list[str] | None = Field(default=None, min_items=1)
     ros: RosTrialSpec | None = None
     timeout: float = Field(default=300, gt=0, le=86_400)
     workers: int | None = Field(default=None, ge=1, le=256)
     unjudged_runs: int | None = Field(default=None, ge=0, le=100)
     preview: bool | None = None
     costly: bool | None = None
+
+    @validator("command", pre=True)
+    def _words(cls, command: Any) -> Any:
+        """Split a line into words. In a list, YAML reads a bare {output} as a mapping."""
+        if isinstance(command, str):
+            try:
+                return shlex.split(command)
+            except ValueError:
+                raise ValueError("a quote is not closed") from None
+        return list(map(_word, command)) if isinstance(command, list) else command
 
     @property
     def kind(self) -> TrialKind:

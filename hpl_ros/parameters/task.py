@@ -7,18 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from hpl_ros.common.arrays import Mask
 from hpl_ros.common.digests import digest
 from hpl_ros.common.files import find_task, read_yaml
 from hpl_ros.errors import InvalidInput, choices
+from hpl_ros.metrics import Metric, labelled_metrics
 from hpl_ros.parameters.space import NamedValues, ParameterSpace
 from hpl_ros.parameters.spec import DescriptionSpec, ParameterTaskSpec, TrialSpec, require_path
 from hpl_ros.performance import Performance
+from hpl_ros.problem import RequirementResult
 from hpl_ros.requirements import MotionRequirements
 from hpl_ros.signals import Signal, Signals
 from hpl_ros.trial import NOMINAL, Trial
 
 KIND = "parameters"
+# These mean nothing on a path.
+STEP_METRICS = ("Overshoot", "Relative overshoot", "Settling time")
 
 ParameterTrial = Trial[NamedValues]
 
@@ -92,6 +95,10 @@ class ParameterTask:
         task._set_signals(signals)
         return task
 
+    def file(self, name: str) -> Path:
+        """Return a path that the task file gives, which is relative to that file."""
+        return self.folder / (Path.home() / name[2:] if name.startswith("~/") else name)
+
     def labelled(self, run: Performance, scenario: str = NOMINAL) -> Performance:
         """Return stored or received samples with their signals."""
         return replace(run, signals=self.signals)
@@ -112,10 +119,23 @@ class ParameterTask:
                 raise InvalidInput(f"'{name}' is {value:g}. Give {kind} from {low:g} to {high:g}.")
         return self.space.named(values)
 
-    def requirements(self, moving: Mask) -> MotionRequirements:
-        """Return the stated requirements, given (outputs,) which references move."""
+    def requirements_like(self, run: Performance) -> MotionRequirements:
+        """Return the stated requirements, for runs whose references move where this one's do."""
+        moving = np.ptp(run.reference[:, self.signals.outputs], axis=0) > 0
         stated = self.spec.requirements
         return MotionRequirements(stated, self.signals, self.effort_limits, {NOMINAL: moving})
+
+    def metrics(self, run: Performance) -> list[Metric]:
+        """Return a few metrics for people to read. With no limit, saturation is not known."""
+        found = labelled_metrics(self.labelled(run), self.effort_limits)
+        left_out = [*STEP_METRICS * bool(self.path)]
+        left_out += ["Time saturated"] * (not np.isfinite(self.effort_limits).any())
+        kept = [each for each in found if each.name not in left_out]
+        return [Metric("Duration", float(run.time[-1]), "s"), *kept]
+
+    def results(self, run: Performance) -> list[RequirementResult]:
+        """Return each requirement beside its value in a performance."""
+        return self.requirements_like(run).results([self.labelled(run)])
 
     def aborted_run(self, reason: str) -> Performance:
         """Return a performance that ended before anything was recorded."""
@@ -134,7 +154,7 @@ class ParameterTask:
                 require_path(self.path, outputs)
         except ValueError as error:
             raise InvalidInput(str(error)) from None
-        self.requirements(np.ones(len(outputs), bool))
+        self.requirements_like(self.aborted_run(""))
         stated = self.spec.requirements
         if not signals.effort and (stated.peak_effort, stated.saturation) != (None, None):
             raise InvalidInput(

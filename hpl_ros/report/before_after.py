@@ -1,6 +1,8 @@
 """The start beside the best, on each manoeuvre on which the study has both."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,10 +10,11 @@ import numpy as np
 from hpl_ros.common.arrays import Matrix
 from hpl_ros.export.anonymise import Anonymiser
 from hpl_ros.export.result import EvaluatedController, closing_performances, task_of
+from hpl_ros.metrics import Metric
 from hpl_ros.performance import Performance
 from hpl_ros.report.animation import motion_data
-from hpl_ros.report.svg_charts import Chart, signal_charts
-from hpl_ros.robot.metrics import Metric, metrics
+from hpl_ros.report.svg_charts import Chart, robot_charts
+from hpl_ros.robot.metrics import metrics
 from hpl_ros.robot.task import Task
 from hpl_ros.robot.trajectory.manoeuvre import SampledManoeuvre
 from hpl_ros.robot.visual import VisualModel
@@ -57,8 +60,7 @@ def comparisons(
     public = Anonymiser(start.archive)
 
     def prepared(run: Performance, scenario: str) -> Performance:
-        run = replace(run, aborted=run.aborted and public.message(run.aborted))
-        return task.labelled(run, scenario)
+        return task.labelled(public.performance(run), scenario)
 
     return [
         _compared(title, name, task, shapes, prepared(old, scenario), prepared(new, scenario))
@@ -76,16 +78,27 @@ def _compared(
 ) -> BeforeAfter:
     plan = task.plan(scenario=best.scenario)
     body, pushes, duration = task.body, _pushes(plan), float(plan.time[-1])
-    whole = not (start.aborted or best.aborted)
-    changes = [
-        Change(old, new, _relative_change(old, new) if whole else None)
-        for old, new in zip(metrics(body, start), metrics(body, best), strict=True)
-    ]
     motion = motion_data(shapes, len(body.joints), [start, best], plan.time)
-    charts = signal_charts(body, start, best, duration, pushes)
+    charts = robot_charts(start, best, duration, pushes)
     return BeforeAfter(
-        title, start_name, start, best, changes, charts, motion | {"pushes": pushes.tolist()}
+        title,
+        start_name,
+        start,
+        best,
+        changes(partial(metrics, body), start, best),
+        charts,
+        motion | {"pushes": pushes.tolist()},
     )
+
+
+def changes(
+    measure: Callable[[Performance], list[Metric]], start: Performance, best: Performance
+) -> list[Change]:
+    whole = not (start.aborted or best.aborted)
+    return [
+        Change(old, new, _relative_change(old, new) if whole else None)
+        for old, new in zip(measure(start), measure(best), strict=True)
+    ]
 
 
 def _relative_change(old: Metric, new: Metric) -> float | None:

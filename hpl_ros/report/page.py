@@ -6,22 +6,16 @@ from math import isinf, isnan
 from pathlib import Path
 from shlex import quote
 
-import numpy as np
-
 from hpl_ros.common.templating import render
 from hpl_ros.export.anonymise import Anonymiser
 from hpl_ros.export.atomic_write import move_outdated, staged
 from hpl_ros.export.csv_tables import timestamp
-from hpl_ros.export.gains_file import FEEDFORWARD, GainsFile
-from hpl_ros.export.result import space_of, start_and_best, task_of, verdict
-from hpl_ros.report.animation import robot_data
-from hpl_ros.report.before_after import comparisons
-from hpl_ros.report.provenance import command_line, consistencies, task_files
-from hpl_ros.report.robustness import robustness
-from hpl_ros.report.svg_charts import MOST_CHARTS, SPAN, pole_chart
-from hpl_ros.robot.margins import margins
-from hpl_ros.robot.spaces import WeightSpace
-from hpl_ros.robot.visual import VisualModel
+from hpl_ros.export.result import kind_of, start_and_best, verdict
+from hpl_ros.feedback import answers_to
+from hpl_ros.report.parameter_page import parameter_page
+from hpl_ros.report.provenance import command_line, consistencies
+from hpl_ros.report.robot_page import robot_page
+from hpl_ros.report.svg_charts import MOST_CHARTS, SPAN
 from hpl_ros.step_response import SETTLING_BAND
 from hpl_ros.study import requirement_text
 from hpl_ros.study.archive import Archive
@@ -29,6 +23,11 @@ from hpl_ros.study.status import spent, status
 from hpl_ros.teachers.trust import VERDICT_WORDS
 
 FILE_NAME = "report.html"
+# For each kind of problem: its template, and what gives that its own values.
+PAGES = {
+    "robot": ("report_robot.html", robot_page),
+    "parameters": ("report_parameters.html", parameter_page),
+}
 
 
 def write_report(
@@ -58,40 +57,27 @@ def closing_report(archive: Archive) -> str:
 
 
 def _page(archive: Archive, every_scenario: bool) -> str:
-    task, space, history = task_of(archive), space_of(archive), archive.history
-    shapes, public = VisualModel.of(task), Anonymiser(archive)
+    history, public, state = archive.history, Anonymiser(archive), status(archive)
     start, best = start_and_best(archive)
-    before, after = (margins(task, side.trial.parameters.gains) for side in (start, best))
-    compared = comparisons(start, best, shapes)
-    state = status(archive)
-    xs = np.array([start.x, best.x])
+    template, values_of = PAGES[kind_of(archive)]
+    values = values_of(start, best, every_scenario)
     return render(
         "hpl_ros.report",
-        "report.html",
+        template,
+        **values,
         history=history,
         public=public,
-        task=task,
         spent=spent(state).removesuffix(" judgments"),
         verdict=verdict(archive),
         start=start,
         best=best,
-        robust=robustness(start, best, every_scenario),
         text=requirement_text,
         disagreements=[public.message(each["text"]) for each in state["disagreements"]],
-        comparisons=compared,
-        animation={"robot": robot_data(shapes), "motions": [c.motion for c in compared]},
-        missing_meshes=shapes.missing if shapes else [],
-        gains=GainsFile.of(task, best.trial),
-        feedforward=FEEDFORWARD[task.spec.gains.feedforward],
-        weights=space.named_weights(xs) if isinstance(space, WeightSpace) else None,
-        before=before,
-        after=after,
-        poles=pole_chart(before.poles, after.poles),
         aborts=Counter(public.message(each.aborted or "") for each in history.aborts).most_common(),
         judges=consistencies(archive, public),
         verdict_words=VERDICT_WORDS,
-        command=command_line(task, public.settings),
-        files=task_files(task),
+        answers=answers_to(max((len(j.pair.candidates) for j in history.judgments), default=2)),
+        command=command_line(values["task_file"], public.settings),
         number=_number,
         when=lambda seconds: timestamp(seconds)[:16].replace("T", " ") + " UTC",
         settling_band=SETTLING_BAND,

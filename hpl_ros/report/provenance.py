@@ -51,8 +51,8 @@ def consistencies(archive: Archive, public: Anonymiser) -> list[Consistency]:
     return list(judges.values())
 
 
-def command_line(task: Task, settings: dict[str, Any]) -> str:
-    """Return the command that starts this study again, beside the files of `task_files`."""
+def command_line(task_file: str, settings: dict[str, Any]) -> str:
+    """Return the command that starts this study again."""
     defaults = {field.alias: field.default for field in Settings.__fields__.values()}
     by_oracle = settings["judge"] == "oracle"
     headless = by_oracle and settings["robot"] not in LIVE_ROBOTS
@@ -62,8 +62,12 @@ def command_line(task: Task, settings: dict[str, Any]) -> str:
         for key in defaults
         if key not in _NEVER_STATED and settings.get(key) not in (defaults[key], None)
     ]
-    words = [f"{key}:={settings[key]}" for key in dict.fromkeys([*_ALWAYS_STATED, *keys])]
-    return shlex.join(["hpl", "tune" if headless else "launch", f"{_stem(task)}.yaml", *words])
+    words = [
+        f"{key}:={settings[key]}"
+        for key in dict.fromkeys([*_ALWAYS_STATED, *keys])
+        if settings[key] is not None
+    ]
+    return shlex.join(["hpl", "tune" if headless else "launch", task_file, *words])
 
 
 def task_files(task: Task) -> dict[str, str]:
@@ -75,8 +79,12 @@ def task_files(task: Task) -> dict[str, str]:
         files[f"{stem}.urdf"] = urdf_without_folders(task.urdf)
     # JSON is YAML, and is written a hundred times as fast.
     text = json.dumps(spec, indent=2 if task.urdf else None, ensure_ascii=False)
-    files = {f"{stem}.yaml": text} | files
+    files = {task_file_name(task): text} | files
     return {name: b64encode(text.encode()).decode() for name, text in files.items()}
+
+
+def task_file_name(task: Task) -> str:
+    return f"{_stem(task)}.yaml"
 
 
 def _stem(task: Task) -> str:

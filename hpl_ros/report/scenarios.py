@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hpl_ros.errors import InvalidInput
+from hpl_ros.metrics import Metric, by_unit
 from hpl_ros.performance import Performance
 from hpl_ros.problem import RequirementResult
 from hpl_ros.robot.control.parameters import ControllerParams
-from hpl_ros.robot.metrics import Metric, by_unit, metrics
+from hpl_ros.robot.metrics import metrics
 from hpl_ros.robot.requirements import margin_results, motion_requirements
 from hpl_ros.robot.runner import refusal, simulate
 from hpl_ros.robot.task import Task

@@ -9,12 +9,14 @@ from hpl_ros.common.arrays import Array, Matrix, Vector, round_number
 from hpl_ros.performance import Performance
 from hpl_ros.robot.margins import Pole
 from hpl_ros.robot.model.limits import finite
-from hpl_ros.robot.model.robot_model import RobotModel
+from hpl_ros.signals import Signal
 
 # Both axes run from 0 to this, in whole numbers, which are short to write.
 SPAN = 1000
 BUCKETS = 150
 MOST_CHARTS = 8
+PATH_POINTS = 400
+PATH_ASPECT = 2.4  # as in report.css
 CLOSE_TRACKING = 0.2  # the largest error, as a share of the travel
 
 
@@ -54,17 +56,66 @@ class Chart:
     bands: list[list[int]]
 
 
-def signal_charts(
-    body: RobotModel, start: Performance, best: Performance, duration: float, pushes: Matrix
+def robot_charts(
+    start: Performance, best: Performance, duration: float, pushes: Matrix
 ) -> dict[str, list[Chart]]:
     """Return charts of position, error and effort, for the joints and actuators that do most."""
+    outputs, errors, efforts = _signal_charts(start, best, duration, pushes, MOST_CHARTS)
+    charts = {"Position": outputs, "Error": errors, "Effort": efforts}
+    # Where the robot tracks closely, the two positions lie on top of each other.
+    travel = np.ptp(finite(start.state[:, start.signals.outputs]), axis=0).max()
+    close = np.abs(finite(start.output_error)).max() < CLOSE_TRACKING * travel
+    return {"Error": errors} | charts if close else charts
+
+
+def named_charts(start: Performance, best: Performance) -> dict[str, list[Chart]]:
+    """Return charts of every signal that a task names. The runs may differ in length."""
+    duration = float(max(start.time[-1], best.time[-1])) or 1.0
+    outputs, errors, efforts = _signal_charts(start, best, duration, np.empty((0, 2)), None)
+    return {"Signals": outputs + efforts, "Errors": errors}
+
+
+def path_chart(start: Performance, best: Performance, x: str, y: str) -> Chart:
+    """Return two outputs as a path on the plane, with their references as the plan.
+
+    A step is as long across as up, in a picture that is `PATH_ASPECT` times as wide as it is high.
+    """
+    names = [each.name for each in start.signals.state]
+    columns = [names.index(x), names.index(y)]
+    plans = [run.reference[:, columns] for run in (start, best)]
+    # The run that came further along the plan shows more of it.
+    plan = max(plans, key=lambda points: np.linalg.norm(np.diff(points, axis=0), axis=1).sum())
+    paths = {"target": plan, "start": start.state[:, columns], "best": best.state[:, columns]}
+    drawn = {
+        style: points[np.linspace(0, len(points) - 1, min(len(points), PATH_POINTS)).astype(int)]
+        for style, points in paths.items()
+        if style != "target" or plan.any()
+    }
+    every, shape = np.vstack(list(drawn.values())), np.array([PATH_ASPECT, 1])
+    centre = (every.min(axis=0) + every.max(axis=0)) / 2
+    half = 0.55 * shape * ((np.ptp(every, axis=0) / shape).max() or 1)
+    across, up = (Axis(low, high) for low, high in zip(centre - half, centre + half, strict=True))
+    lines = [
+        (style, list(zip(across.place(points[:, 0]), up.place(points[:, 1]), strict=True)))
+        for style, points in drawn.items()
+    ]
+    unit = start.signals.state[columns[0]].unit
+    return Chart(f"Path: {y} against {x}", unit, across.ticks, up.ticks, lines, [])
+
+
+def _signal_charts(
+    start: Performance, best: Performance, duration: float, pushes: Matrix, most: int | None
+) -> tuple[list[Chart], list[Chart], list[Chart]]:
+    """Return charts of the outputs, of their errors and of the efforts: the `most` busiest."""
+    signals = start.signals
     time = Axis(0, duration)
 
-    def chart(title: str, unit: str, column: int, lines: list[tuple[str, Vector, Matrix]]) -> Chart:
-        thin = [(style, *_thinned(t, finite(signal[:, column]))) for style, t, signal in lines]
+    def chart(signal: Signal, column: int, lines: list[tuple[str, Vector, Matrix]]) -> Chart:
+        thin = [(style, *_thinned(t, finite(table[:, column]))) for style, t, table in lines]
         axis = Axis.around(np.concatenate([values for _, _, values in thin]))
         placed = [(s, list(zip(time.place(t), axis.place(y), strict=True))) for s, t, y in thin]
-        return Chart(title, unit, time.ticks, axis.ticks, placed, list(map(time.place, pushes)))
+        bands = list(map(time.place, pushes))
+        return Chart(signal.name, signal.unit, time.ticks, axis.ticks, placed, bands)
 
     def both(name: str) -> list[tuple[str, Vector, Matrix]]:
         runs = {"start": start, "best": best}
@@ -73,21 +124,12 @@ def signal_charts(
     targets = [("target", best.time, best.reference)]
     if not np.array_equal(start.reference, best.reference):
         targets.append(("target", start.time, start.reference))
-    joints = [body.outputs[i] for i in _busiest(start.error[:, body.signals.outputs])]
-    charts = {
-        "Position": [
-            chart(body.states[i], body.state_units[i], i, targets + both("state")) for i in joints
-        ],
-        "Error": [chart(body.states[i], body.state_units[i], i, both("error")) for i in joints],
-        "Effort": [
-            chart(body.actuators[i], body.effort_units[i], i, both("effort"))
-            for i in _busiest(start.effort)
-        ],
-    }
-    # Where the robot tracks closely, the two positions lie on top of each other.
-    travel = np.ptp(finite(start.state[:, joints]), axis=0).max()
-    close = np.abs(finite(start.error[:, joints])).max() < CLOSE_TRACKING * travel
-    return {"Error": charts["Error"]} | charts if close else charts
+    outputs = np.arange(len(signals.state))[signals.outputs][_busiest(start.output_error, most)]
+    return (
+        [chart(signals.state[i], i, targets + both("state")) for i in outputs],
+        [chart(signals.state[i], i, both("error")) for i in outputs],
+        [chart(signals.effort[i], i, both("effort")) for i in _busiest(start.effort, most)],
+    )
 
 
 def pole_chart(start: list[Pole], best: list[Pole]) -> Chart:
@@ -114,8 +156,8 @@ def pole_chart(start: list[Pole], best: list[Pole]) -> Chart:
     )
 
 
-def _busiest(signal: Matrix) -> list[int]:
-    return sorted(np.argsort(-finite(signal).std(axis=0))[:MOST_CHARTS].tolist())
+def _busiest(signal: Matrix, most: int | None) -> list[int]:
+    return sorted(np.argsort(-finite(signal).std(axis=0))[:most].tolist())
 
 
 def _thinned(time: Vector, values: Vector) -> tuple[Vector, Vector]:

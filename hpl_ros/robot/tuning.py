@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from hpl_ros.common.arrays import Mask, Matrix, Vector
-from hpl_ros.common.cma_es import CmaEs
+from hpl_ros.common.cma_es import minimise
 from hpl_ros.common.seeds import stream
 from hpl_ros.learners import Learner, make_learner
 from hpl_ros.performance import Performance
-from hpl_ros.problem import Failure, RequirementResult
-from hpl_ros.requirements import RELAXED_ROOM, MotionRequirements
+from hpl_ros.problem import Attempts, Failure, RequirementResult
+from hpl_ros.requirements import RELAXED_ROOM, SEEK_SLACK, MotionRequirements
 from hpl_ros.robot.control.floors import ESTIMATE_GUARD, Floors, wanted_margins
 from hpl_ros.robot.predictor import RobotPredictor
 from hpl_ros.robot.requirements import MARGIN_UNITS, margin_results, motion_requirements
@@ -23,7 +23,6 @@ from hpl_ros.trial import NOMINAL, Trial
 
 SEEK_POPULATION = 32
 SEEK_GENERATIONS = 45
-SEEK_SLACK = 0.12  # the search aims this far inside each limit
 SEEK_NEARNESS = 0.02  # the cost of a step of one radius from the start
 FLOOR_PENALTY = 20.0
 
@@ -36,6 +35,8 @@ class RobotTuning:
         x, run: the baseline, and its performance in the nominal scenario.
         on_model: whether the simulator is the robot that is being tuned.
     """
+
+    blind_attempts = None
 
     def __init__(
         self, space: Space, shown: Sequence[str], x: Vector, run: Performance, on_model: bool
@@ -93,8 +94,9 @@ class RobotTuning:
         ]
         return float(-misses - np.log(ratios).sum())
 
-    def seek(self, attempt: int) -> Vector:
+    def seek(self, attempts: Attempts) -> Vector:
         """Minimise the misses by CMA-ES on the corrected preview, staying near the start."""
+        attempt = len(attempts) - 1
         space, task, rng = self._space, self._task, stream(0, "seek", attempt)
         predictor = self._predictor(self._stated, task.floors, derived=False)
         actuators = len(task.body.actuators)
@@ -123,18 +125,9 @@ class RobotTuning:
             return costs
 
         spread = 0.4 * space.radius / np.sqrt(len(self._x)) / (1 + attempt)
-        strategy, best = (
-            CmaEs(self._x, spread, SEEK_POPULATION),
-            (costs_of(self._x[None])[0], self._x),
+        return minimise(
+            costs_of, self._x, spread, space.bounds, rng, SEEK_POPULATION, SEEK_GENERATIONS
         )
-        for _ in range(SEEK_GENERATIONS):
-            drawn = strategy.draw(rng)
-            xs = np.clip(drawn, *space.bounds)
-            costs = costs_of(xs)
-            strategy.update(drawn, costs + 0.01 * np.sum((drawn - xs) ** 2, axis=1))
-            if costs.min() < best[0]:
-                best = costs.min(), xs[costs.argmin()]
-        return best[1]
 
     def _allows(self, xs: Matrix) -> Mask:
         """For a learner with no predictor: which rows keep the floors and the requirements."""

@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 
 from hpl_ros.errors import InvalidInput, choices
-from hpl_ros.starters.kinds import starter_of
-from hpl_ros.starters.play import resolve_play
-from hpl_ros.starters.resolve import complete
+from hpl_ros.starters.resolve import complete, resolve_play
 from hpl_ros.study.settings import Settings
 
 GUEST_SETTINGS = ("operator", "namespace", "robot")
@@ -14,8 +12,8 @@ GUEST_SETTINGS = ("operator", "namespace", "robot")
 def plan_nodes(given: Mapping[str, str]) -> tuple[Settings, list[str]]:
     """Return complete settings, and the name of each node's module in `hpl_ros.nodes`."""
     if given.get("gains"):
-        settings = resolve_play(given)
-        return settings, ["player", *starter_of(settings).nodes(settings)]
+        settings, starter = resolve_play(given)
+        return settings, ["player", *starter.nodes(settings)]
     settings, starter = complete(given)
     return settings, ["proposer", *starter.nodes(settings), settings.judge]
 

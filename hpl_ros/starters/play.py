@@ -1,30 +1,14 @@
 """`gains:=FILE`: performing exported gains, with no study and no learning."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from hpl_ros.errors import HplError, InvalidInput
-from hpl_ros.export.gains_file import gains_for
-from hpl_ros.export.result import LOSER
-from hpl_ros.hardware.gain_step_limit import approach
+from hpl_ros.errors import HplError
+from hpl_ros.metrics import Metric
 from hpl_ros.performance import Performance
-from hpl_ros.robot.control.parameters import ControllerParams
-from hpl_ros.robot.metrics import metrics
-from hpl_ros.robot.runner import RobotTrial
-from hpl_ros.robot.task import Task, find_task
+from hpl_ros.problem import PerformedTask
 from hpl_ros.study.settings import Settings
-from hpl_ros.trial import Trial
-
-
-def resolve_play(given: Mapping[str, str]) -> Settings:
-    """Return complete settings, with the file's seed unless one is given."""
-    settings = Settings.parse(dict(given), "settings")
-    if settings.study or settings.earlier:
-        raise InvalidInput("gains:=FILE keeps no study. Leave out study:= and from:=.")
-    task, path = find_task(settings.task), Path(given["gains"]).expanduser().absolute()
-    file, _ = gains_for(Task.load(task), path)
-    seed = settings.seed if "seed" in given else file.seed
-    return settings.copy(update={"task": str(task), "gains": str(path), "seed": seed})
+from hpl_ros.trial import Parameters, Trial
 
 
 class Player:
@@ -35,26 +19,23 @@ class Player:
         introduction: lines to print before the first.
     """
 
-    def __init__(self, task: Task, settings: Settings) -> None:
-        file, differences = gains_for(task, Path(str(settings.gains)))
-        self.introduction = [f"warning: {difference}" for difference in differences]
-        self.introduction += [f"warning: {file.verdict}"] * (file.role == LOSER)
+    def __init__(
+        self,
+        task: PerformedTask,
+        settings: Settings,
+        steps: Sequence[Parameters],
+        warnings: Sequence[str],
+        metrics: Callable[[Performance], list[Metric]],
+    ) -> None:
+        self.introduction = [f"warning: {warning}" for warning in warnings]
         self.introduction += [f"Playing {settings.gains} on robot:={settings.robot}."]
-        steps = [file.controller]
-        if settings.live and (hardware := task.spec.hardware):
-            steps = approach(
-                task, ControllerParams(task.start_gains), file.controller, hardware.reach
-            )
-            self.introduction += [
-                f"To stay within hardware.reach, that takes {len(steps)} performances."
-            ]
         self.trials = [Trial(step, settings.seed, role="gains") for step in steps]
-        self._task = task
+        self.task, self._metrics = task, metrics
         self._last: Performance | None = None
 
-    def on_performance(self, trial: RobotTrial, performance: Performance) -> None:
+    def on_performance(self, trial: Trial[Any], performance: Performance) -> None:
         self.trials = [] if performance.aborted else self.trials[1:]
-        self._last = self._task.labelled(performance, trial.scenario)
+        self._last = self.task.labelled(performance, trial.scenario)
 
     def summary(self) -> list[str]:
         """Return lines to print at the end.
@@ -67,5 +48,5 @@ class Player:
         seconds = f"{self._last.time[-1]:.3g} s"
         if self._last.aborted:
             raise HplError(f"Aborted after {seconds}: {self._last.aborted}.")
-        lines = [f"  {metric}" for metric in metrics(self._task.body, self._last)]
+        lines = [f"  {metric}" for metric in self._metrics(self._last)]
         return [f"Completed the {seconds} manoeuvre within its limits.", *lines]

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from hpl_ros.common.plugins import is_plugin
 from hpl_ros.errors import StudyError
@@ -10,6 +11,7 @@ from hpl_ros.hardware.config import HardwareConfig
 from hpl_ros.hardware.gain_step_limit import within_reach
 from hpl_ros.judges.costs import make_taste
 from hpl_ros.judges.oracle import Oracle
+from hpl_ros.performance import Performance
 from hpl_ros.problem import Runner
 from hpl_ros.robot.control.parameters import ControllerParams
 from hpl_ros.robot.problem import RobotProblem
@@ -22,16 +24,21 @@ from hpl_ros.study.storage.events import Created
 from hpl_ros.study.storage.journal import Journal
 
 
-def task_of_file(settings: Settings) -> Task:
-    """Return the task file's task. A study that has begun keeps the model that it began with."""
+def stored_problem(settings: Settings) -> dict[str, Any]:
+    """Return the record of the problem of a study that has begun, or else nothing."""
     header = None
     # A study that cannot be read is reported by whatever opens it.
     with suppress(StudyError):
         if settings.study:
             with Journal(Path(settings.study).expanduser()) as journal:
                 _, header = next(journal.events(), (0, None))
-    stored = header.problem.get("task") if isinstance(header, Created) else None
-    return Task.load(settings.task, stored)
+    return header.problem if isinstance(header, Created) else {}
+
+
+def task_of_file(settings: Settings) -> Task:
+    """Return the task file's task. A study that has begun keeps the model that it began with."""
+    stored = stored_problem(settings)
+    return Task.load(settings.task, stored["task"] if stored.get("kind") == "robot" else None)
 
 
 def load_hardware_config(settings: Settings) -> HardwareConfig:
@@ -57,8 +64,11 @@ def make_runner(task: Task, settings: Settings) -> Runner:
 
 
 def make_oracle(task: Task, settings: Settings) -> Oracle:
+    return oracle_for(task.perform(task.start_gains), settings)
+
+
+def oracle_for(baseline: Performance, settings: Settings) -> Oracle:
     """Return the settings' oracle, once it has shown that it can put a cost on the start."""
-    baseline = task.perform(task.start_gains)
     cost = make_taste(settings.oracle, baseline, settings.seed)
     if not baseline.aborted:
         cost(baseline)

@@ -64,6 +64,17 @@ def complete(given: Mapping[str, Any], judge: str = "panel") -> tuple[Settings, 
     return settings, starter
 
 
+def resolve_play(given: Mapping[str, str]) -> tuple[Settings, Starter]:
+    """Return complete settings for gains:=FILE, with the file's seed unless one is given."""
+    settings = Settings.parse(dict(given), "settings")
+    if settings.study or settings.earlier:
+        raise InvalidInput("gains:=FILE keeps no study. Leave out study:= and from:=.")
+    starter, path = starter_of(settings), _path(given["gains"])
+    found = starter.defaults() | {"seed": starter.file_seed(path), "space": None}
+    paths = {"task": str(find_task(settings.task)), "gains": str(path)}
+    return settings.copy(update={k: v for k, v in found.items() if k not in given} | paths), starter
+
+
 def _resumed(
     settings: Settings, given: Mapping[str, Any], starter: Starter, folder: Path
 ) -> Settings:

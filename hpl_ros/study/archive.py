@@ -6,6 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from hpl_ros.common.arrays import Vector
 from hpl_ros.errors import StudyError
 from hpl_ros.performance import Performance
 from hpl_ros.problem import Problem, load_problem
@@ -77,6 +80,13 @@ class Archive:
         trial = Trial(self.parameters(candidate), candidate.seed, candidate.scenario)
         run = self.problem.simulator(trial)
         return replace(run, aborted=candidate.aborted or run.aborted)
+
+    def nearest_performed(self, x: Vector) -> Candidate | None:
+        """Return the latest of the finished candidates that are nearest to x, or else the start."""
+        history = self.history
+        finished = [seen for seen in history.timeline.performed() if not seen.aborted]
+        seen = filter(None, [*finished[::-1], history.baseline, history.start])
+        return min(seen, key=lambda each: np.sum((each.x - x) ** 2), default=None)
 
     def attention_check(self, variant: int) -> tuple[Performance, Performance] | None:
         """Return a plainly better and a plainly worse performance, if such a pair can be made."""

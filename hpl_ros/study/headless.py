@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from time import monotonic
 
 from hpl_ros.judges.oracle import Oracle
-from hpl_ros.problem import Runner
+from hpl_ros.performance import Performance
+from hpl_ros.problem import ParallelRunner, Runner
 from hpl_ros.study.storage.events import ShownPair
 from hpl_ros.study.study import Study
 
@@ -13,9 +14,12 @@ SAVE_EVERY = 0.5  # seconds; an oracle's answers can be had again, so they are s
 
 def pairs(study: Study, runner: Runner) -> Iterator[ShownPair]:
     """Perform whatever the study needs, and yield each pair until it is judged."""
+
     saved = monotonic()
     while True:
         while trial := study.advance():
+            if isinstance(runner, ParallelRunner):
+                runner.prepare([trial, *study.upcoming()])
             study.store.performed(trial, runner(trial))
         if study.pair is None or monotonic() > saved + SAVE_EVERY:
             study.save()
@@ -23,6 +27,13 @@ def pairs(study: Study, runner: Runner) -> Iterator[ShownPair]:
         if study.pair is None:
             return
         yield study.pair
+
+
+def start_performance(study: Study, runner: Runner) -> Performance:
+    """Return the performance of the start, running a new study as far as its first pair."""
+    next(pairs(study, runner), None)
+    assert study.history.start is not None
+    return study.store.recall(study.history.start)
 
 
 def tune(study: Study, runner: Runner, oracle: Oracle) -> Iterator[int]:

@@ -15,6 +15,7 @@ from hpl_ros.trial import NOMINAL
 LONGEST_NOTE = 2000
 LONGEST_SIGNAL_NAME = 256
 MOST_HINTS = 5  # with one answer
+MOST_UPCOMING = 32
 BEST = "best"
 
 State = Literal["preparing", "judging", "paused", "finished"]
@@ -48,14 +49,20 @@ class TaskRecord(Record):
     task: dict[str, Any]
 
 
+class UpcomingTrial(Schema):
+    parameters: dict[str, float]
+    seed: int = Field(ge=0, lt=2**32)
+
+
 class Request(Record):
     """Asks for one performance of the K whose digest is `gains`, on the task with this digest.
 
-    A task with no model has no K: its values are in `parameters`, by name.
+    A task with no model has no K: its values are in `parameters`, by name. `upcoming` are the
+    trials that will be asked for next, which a performer may begin at once.
     `closing` is another way to name the scenario of the task's `closing_manoeuvre`.
     """
 
-    longest = 400_000
+    longest = 2_000_000
     id: str = Field(regex=r"^[\w-]{1,64}$")
     task: str
     gains: str = ""
@@ -65,6 +72,7 @@ class Request(Record):
     scenario: str = Field(default=NOMINAL, max_length=LONGEST_NAME)
     closing: bool = False
     role: str = ""
+    upcoming: list[UpcomingTrial] = Field(default_factory=list, max_items=MOST_UPCOMING)
 
 
 class SideRecord(Schema):

@@ -17,10 +17,18 @@ MOST_NOMINATIONS = 16
 
 
 def chosen_baseline(
-    attempts: list[Candidate], shortfall: Callable[[Candidate], float], live: bool
+    attempts: list[Candidate],
+    shortfall: Callable[[Candidate], float],
+    live: bool,
+    blind: int | None,
 ) -> Candidate | None:
-    """Return the attempt that is nearest to the requirements, or None if another is worthwhile."""
+    """Return the attempt that is nearest to the requirements, or None if another is worthwhile.
+
+    `blind` is `Tuning.blind_attempts`.
+    """
     left = [shortfall(each) for each in attempts]
+    if blind is not None:
+        return attempts[int(np.argmin(left))] if min(left) <= 0 or len(left) > blind else None
     stalled = len(left) > 3 and min(left[-2:]) > (1 - LEAST_PROGRESS) * min(left[:-2])
     spent = len(left) > (MOST_LIVE_ATTEMPTS if live else MOST_ATTEMPTS)
     return attempts[int(np.argmin(left))] if min(left) <= 0 or stalled or spent else None

@@ -238,8 +238,7 @@ class StudyService:
         study, start = self.study, self.study.history.start
         if start is None:
             raise InvalidInput("Nothing has been performed yet.")
-        finished = [seen for seen in study.history.timeline.performed() if not seen.aborted]
-        sides = min([*finished[::-1], start], key=lambda seen: np.sum((seen.x - best) ** 2)), start
+        sides = study.store.nearest_performed(best) or start, start
         a, b = (_side(each, recorded=True) for each in sides)
         record = PairRecord(id=BEST, study=str(study.store.journal.folder), number=0, a=a, b=b)
         return Display(record, tuple(map(study.store.recall, sides)))

@@ -56,6 +56,7 @@ class Study:
         self.store, self.settings, self._learner_options = store, settings, learner_options
         self.problem, self.history = store.problem, store.history
         self._timeline, self._reliability = store.history.timeline, store.reliability
+        self._other_sides: list[Entry] = []
         self._tuning_from = cache(lambda seen: self.problem.tuning(seen.x, store.recall(seen)))
 
     def __enter__(self) -> "Study":
@@ -83,7 +84,7 @@ class Study:
 
     def advance(self) -> Trial[Any] | None:
         """Go as far as possible, and return the trial whose performance is needed to go on."""
-        trial = None
+        trial, self._other_sides = None, []
         while not (self.result or self.pair or trial):
             trial = self._step()
         return trial
@@ -110,14 +111,16 @@ class Study:
         return self._made_safe(self.learner_state.best)
 
     def upcoming(self) -> list[Trial[Any]]:
-        """Return the unjudged trials that will be asked for whatever is answered.
+        """Return the question's other sides, and the unjudged trials that follow any answer.
 
         A driver may perform them at once, in any order, and while the operator watches.
         """
         number = self._timeline.number + bool(self.pair)
         slot = self._timeline.slots.get(number)
         planned = [] if self.result or slot is None else self._probes(slot, number)
-        return [trial for _, trial in planned if self.store.known(trial) is None]
+        return [
+            trial for _, trial in self._other_sides + planned if self.store.known(trial) is None
+        ]
 
     def look_ahead(self, considered: Feedback | None = None) -> Iterator[Trial[Any] | None]:
         """While a pair is open, prepare the next for the likely answers, a short step at a time.
@@ -217,11 +220,13 @@ class Study:
         def shortfall(seen: Candidate) -> float:
             return self._tuning_from(seen).shortfall
 
-        if chosen := chosen_baseline(attempts, shortfall, self.settings.live):
+        blind = self._tuning.blind_attempts
+        if chosen := chosen_baseline(attempts, shortfall, self.settings.live, blind):
             self.store.write(events.Sought((chosen,), chosen=True))
             return None
         latest = next((seen for seen in attempts[::-1] if not seen.aborted), attempts[0])
-        x = self._made_safe(self._tuning_from(latest).seek(len(attempts) - 1))
+        runs = [(seen.x, self.store.recall(seen)) for seen in attempts]
+        x = self._made_safe(self._tuning_from(latest).seek(runs))
         return self._observe(x, f"attempt {len(attempts)}", events.Sought)
 
     def _nominee(self) -> Vector | None:
@@ -299,13 +304,19 @@ class Study:
         aborts, number = self._aborts(), self._timeline.number
         sides: list[Candidate | Entry] = []
         recorded: list[Side] = []
-        for side, (x, trial) in zip(SIDES, self._sides(xs, number, aborts, scenario), strict=False):
+        entries = self._sides(xs, number, aborts, scenario)
+        for side, (x, trial) in zip(SIDES, entries, strict=False):
             if kind == "ordinary" and not recorded and (seen := self._recording(x, scenario)):
                 sides.append(seen)
                 recorded.append(side)
                 continue
             performance = self.store.known(trial)
             if performance is None:
+                later = entries[len(sides) + 1 :]
+                reusing = kind == "ordinary" and not recorded
+                self._other_sides = [
+                    each for each in later if not (reusing and self._recording(each[0], scenario))
+                ]
                 return trial
             # An abort answers the question by itself, so it costs the operator nothing.
             if (

@@ -25,7 +25,9 @@ def command(task: str, settings: tuple[str, ...]) -> None:
 
     TASK is a shipped task's name or a task file. space:= and robot:= choose what is checked.
     With robot:=hardware it also listens to the robot and reads its controller, moving nothing.
+    For a task with no model, it runs the function or the command with the starting values.
     """
+    from hpl_ros.cli.check_parameters import check_parameters
     from hpl_ros.common.arrays import rms
     from hpl_ros.common.plugins import is_plugin
     from hpl_ros.robot.diagnosis import set_point_warnings
@@ -33,13 +35,20 @@ def command(task: str, settings: tuple[str, ...]) -> None:
     from hpl_ros.robot.margins import margins
     from hpl_ros.robot.model.matrix_plant import sampling_warnings
     from hpl_ros.robot.spaces import make_space
-    from hpl_ros.starters.problems import load_task
+    from hpl_ros.starters.kinds import starter_of
+    from hpl_ros.starters.parameter_starter import ParameterStarter
+    from hpl_ros.starters.robot_starter import RobotStarter
     from hpl_ros.study.settings import Settings
 
     chosen = Settings.parse(given_settings(task, settings), "settings")
     if chosen.gains:
         raise InvalidInput("`hpl check` looks at a task's own starting gains. Remove gains:=.")
-    loaded = load_task(chosen)
+    starter = starter_of(chosen)
+    if isinstance(starter, ParameterStarter):
+        check_parameters(starter, chosen)
+        return
+    assert isinstance(starter, RobotStarter)
+    loaded = starter.task
     if is_plugin(chosen.robot):
         loaded = loaded.with_simulator(chosen.robot)
     body = loaded.body

@@ -13,7 +13,8 @@ from hpl_ros.cli.options import json_option
 def command(studies: tuple[str, ...], as_json: bool) -> None:
     """Put the results of several studies of one robot side by side.
 
-    All are simulated in the first study's scenarios, and held to its requirements.
+    All are simulated in the first study's scenarios, and held to its requirements. Studies
+    with no model are compared by their recordings.
     """
     from hpl_ros.report.compare import compare_studies
 

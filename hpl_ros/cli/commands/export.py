@@ -12,8 +12,8 @@ import click
     "formats",
     multiple=True,
     metavar="NAME",
-    help="yaml, rollback, ros2_control, numpy, header, csv or mcap. Repeat it for several; "
-    "without it, all that apply are written.",
+    help="yaml, rollback, ros2_control, numpy, header, json, csv or mcap. Repeat it for "
+    "several; without it, all that apply are written.",
 )
 @click.option(
     "--output", type=click.Path(path_type=Path), help="The folder to write in: the study's own."
@@ -29,7 +29,7 @@ def command(
     loser: bool,
     force: bool,
 ) -> None:
-    """Write a study's gains, judgments and performances for other programs."""
+    """Write a study's result, judgments and performances for other programs."""
     from hpl_ros.export.export import export
     from hpl_ros.study.archive import Archive
 

@@ -11,7 +11,7 @@ from hpl_ros.cli.options import json_option
 @click.argument("study")
 @json_option
 def command(study: str, as_json: bool) -> None:
-    """Show a study's progress, its judges and its best K."""
+    """Show a study's progress, its judges and its best K or parameters."""
     from hpl_ros.study.archive import Archive
     from hpl_ros.study.status import describe, status
 

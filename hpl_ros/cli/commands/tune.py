@@ -20,26 +20,28 @@ def command(task: str, settings: tuple[str, ...]) -> None:
     from hpl_ros.cli.progress import progress_bar
     from hpl_ros.export.atomic_write import tidied_if_unfinished
     from hpl_ros.report.page import closing_report
-    from hpl_ros.robot.problem import robot_problem
-    from hpl_ros.starters.problems import make_oracle, make_runner
-    from hpl_ros.starters.resolve import resolve
-    from hpl_ros.study.headless import tune
+    from hpl_ros.starters.resolve import complete
+    from hpl_ros.study.headless import start_performance, tune
     from hpl_ros.study.resume import open_study
     from hpl_ros.study.status import describe, status
 
-    resolved, problem = resolve(given_settings(task, settings), judge="oracle")
+    resolved, starter = complete(given_settings(task, settings), judge="oracle")
     if resolved.judge != "oracle" or resolved.live or resolved.gains:
         raise InvalidInput(
             "`hpl tune` has only an oracle and a simulated robot. "
-            "Use `hpl launch` for judge:=panel, robot:=rehearsal, robot:=hardware or gains:=FILE."
+            "Use `hpl launch` for judge:=panel, robot:=rehearsal, robot:=hardware, "
+            "gains:=FILE or a `ros` trial."
         )
-    problem = robot_problem(problem)
-    runner, oracle = make_runner(problem.task, resolved), make_oracle(problem.task, resolved)
-    with open_study(resolved, problem) as study, tidied_if_unfinished(study.store):
+    with (
+        open_study(resolved, starter.problem(resolved)) as study,
+        tidied_if_unfinished(study.store),
+        starter.runner(resolved) as runner,
+    ):
         try:
             with progress_bar() as bar:
                 logging.basicConfig(format="%(message)s")
                 row = bar.add_task("Judging", total=resolved.judgments)
+                oracle = starter.oracle(resolved, lambda: start_performance(study, runner))
                 for count in tune(study, runner, oracle):
                     bar.update(row, completed=count)
         except KeyboardInterrupt:

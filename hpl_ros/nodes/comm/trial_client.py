@@ -1,6 +1,6 @@
 """Asking the performer for a trial, and telling its performance from any other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 from uuid import uuid4
 
@@ -13,7 +13,7 @@ from hpl_ros.performance import Performance
 from hpl_ros.problem import PerformedTask
 from hpl_ros.robot.control.parameters import ControllerParams
 from hpl_ros.robot.spec.task import CLOSING
-from hpl_ros.study.messages import Request
+from hpl_ros.study.messages import MOST_UPCOMING, Request
 from hpl_ros.trial import Trial
 
 
@@ -37,7 +37,7 @@ class TrialClient:
     def waiting(self) -> bool:
         return self._open is not None
 
-    def request(self, trial: Trial[Any]) -> None:
+    def request(self, trial: Trial[Any], upcoming: Sequence[Trial[Any]] = ()) -> None:
         """Publish a request, and its K if it has one, in place of any other that is open."""
         if self._open and self._open[1].key == trial.key:
             return
@@ -46,6 +46,9 @@ class TrialClient:
         if isinstance(trial.parameters, ControllerParams):
             self._send_gains(trial.parameters.gains)
             values["gains"] = array_digest(trial.parameters.gains)
+        else:
+            later = upcoming[:MOST_UPCOMING]
+            values["upcoming"] = [each.parameters.plain() | {"seed": each.seed} for each in later]
         self._send_request(
             Request(
                 id=self._open[0],

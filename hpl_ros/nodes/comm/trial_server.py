@@ -23,6 +23,9 @@ class ParameterTrialServer:
 
     Args:
         refused: is told why a request was ignored.
+
+    Attributes:
+        upcoming: the trials that the latest request says will follow it.
     """
 
     def __init__(
@@ -34,12 +37,17 @@ class ParameterTrialServer:
     ) -> None:
         self._task, self._perform = task, perform
         self._done: deque[str] = deque(maxlen=256)
+        self.upcoming: list[ParameterTrial] = []
         node.subscribe(topics.REQUEST, self._on_request, refused)
 
     def _on_request(self, request: Request) -> None:
         _require_task(request, self._task)
         if request.id not in self._done:
-            values = self._task.checked(request.parameters or {})
+            checked = self._task.checked
+            values = checked(request.parameters or {})
+            self.upcoming = [
+                Trial(checked(each.parameters), each.seed) for each in request.upcoming
+            ]
             self._done.append(request.id)
             self._perform(request.id, Trial(values, request.seed, role=request.role))
 

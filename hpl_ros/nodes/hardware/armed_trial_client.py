@@ -1,6 +1,6 @@
 """Asking a live performer for trials, which can be done only within an arming."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from threading import Event, Thread
 from typing import Any
 
@@ -50,7 +50,8 @@ class ArmedTrialClient(TrialClient):
         node.subscribe(LIVE, self._on_live)
         node.subscribe(topics.RAW_SAMPLES, self._on_raw_samples)
 
-    def request(self, trial: Trial[Any]) -> None:
+    def request(self, trial: Trial[Any], upcoming: Sequence[Trial[Any]] = ()) -> None:
+        """A robot does one thing at a time, so it is told nothing of `upcoming`."""
         if self._prefix:
             super().request(trial)
             self._awaiting_raw.update([self._open] if self._open else [])

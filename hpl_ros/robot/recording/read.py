@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from hpl_ros.common.bags import is_bag
 from hpl_ros.common.schema import MOST_VALUES
 from hpl_ros.errors import InvalidInput
-from hpl_ros.robot.recording.bag import is_bag, read_bag
+from hpl_ros.robot.recording.bag import read_bag
 from hpl_ros.robot.recording.csv_recording import read_csv
 from hpl_ros.robot.recording.samples import Recording, from_joint_states
 from hpl_ros.robot.spec.task import RecordingSpec

@@ -59,6 +59,11 @@ class RobotLog:
         return [change.details for change in self.changes if change.what == "armed"]
 
     @property
+    def original_parameters(self) -> dict[str, dict[str, Any]]:
+        """The parameters that the nodes of a `ros` trial had at the first arming, by node."""
+        return next((each["nodes"] for each in self.armings if each.get("nodes")), {})
+
+    @property
     def original_gains(self) -> list[float]:
         """A trajectory controller's own gains at the latest arming: each p, each d, then each i."""
         return next((each["original"] for each in self.armings[::-1] if each["original"]), [])
