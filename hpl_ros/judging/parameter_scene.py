@@ -18,8 +18,6 @@ from hpl_ros.trial import NOMINAL
 
 # The direction of a path is that of a chord of this share of its size, which noise cannot turn.
 CHORD_SHARE = 0.02
-# A plan has no steps, so these would mean nothing.
-STEP_METRICS = ("Overshoot", "Relative overshoot", "Settling time")
 
 
 class ParameterScene(Scene):
@@ -37,7 +35,7 @@ class ParameterScene(Scene):
     effort_title = "{}"
 
     def __init__(self, record: dict[str, Any]) -> None:
-        task = ParameterTask.from_record(record)
+        task = self._task = ParameterTask.from_record(record)
         signals, path = task.signals, task.path
         outputs = [i for i, each in enumerate(signals.state) if each.role == "output"]
         requirements = RequirementLines(signals, task.spec.requirements, [NOMINAL])
@@ -50,10 +48,7 @@ class ParameterScene(Scene):
             self.tip = TipPlots(("Left of the plan",), "Distance from the plan", unit, 1)
 
     def metrics(self, run: Performance, scenario: str) -> list[Metric]:
-        found = super().metrics(run, scenario)
-        if self.plane:
-            found = [each for each in found if each.name not in STEP_METRICS]
-        return [Metric("Duration", float(run.time[-1]), "s"), *found]
+        return self._task.metrics(run)
 
     def tables(self, names: Sequence[str], sides: Sequence[SideRecord]) -> list[Table]:
         given = [side.parameters or {} for side in sides]

@@ -15,8 +15,9 @@ from ruamel.yaml import YAML
 
 from hpl_ros import Task
 from hpl_ros.errors import InvalidInput
-from hpl_ros.export.export import FORMATS, export
+from hpl_ros.export.export import export
 from hpl_ros.export.gains_file import GainsFile, gains_for
+from hpl_ros.export.robot_files import RobotFiles
 from hpl_ros.study.archive import Archive
 from hpl_ros.study.storage.events import RobotChanged
 
@@ -215,7 +216,9 @@ def test_the_rollback_is_the_real_controllers_own_gains(study, tmp_path, robot, 
         archive.history.settings["robot"] = robot
         archive.history.apply(0, RobotChanged("armed", arming))
         export(archive, tmp_path, ["ros2_control"])
-    tuned, rollback = (YAML(typ="safe").load(tmp_path / name) for name in FORMATS["ros2_control"])
+    tuned, rollback = (
+        YAML(typ="safe").load(tmp_path / name) for name in RobotFiles.formats["ros2_control"]
+    )
     assert list(tuned) == list(rollback) == ["/left/arm"]
     assert list(rollback["/left/arm"]["ros__parameters"].values()) == expected
 

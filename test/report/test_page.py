@@ -17,7 +17,7 @@ from hpl_ros.errors import InvalidInput
 from hpl_ros.export.export import export
 from hpl_ros.feedback import Feedback
 from hpl_ros.report.page import closing_report, write_report
-from hpl_ros.report.svg_charts import SPAN, signal_charts
+from hpl_ros.report.svg_charts import SPAN, robot_charts
 from hpl_ros.robot.runner import simulate_trial
 from hpl_ros.starters.problems import make_oracle
 from hpl_ros.starters.resolve import resolve
@@ -207,8 +207,8 @@ def test_a_chart_keeps_a_spike_of_one_sample_and_survives_nan():
     body, time = Task.load("pendulum").body, np.arange(5001) / 1000
     state, effort = np.zeros((5001, 8)), np.zeros((5001, 2))
     effort[1250, 0], state[-1] = 7, np.nan
-    run = Performance(time, state, np.zeros_like(state), effort)
-    chart = signal_charts(body, run, run, 5, np.empty((0, 2)))["Effort"][0]
+    run = Performance(time, state, np.zeros_like(state), effort, signals=body.signals)
+    chart = robot_charts(run, run, 5, np.empty((0, 2)))["Effort"][0]
     assert max(chart.lines[0][1], key=lambda point: point[1])[0] == SPAN / 4
     assert [label for _, label in chart.y_ticks] == ["0", "2", "4", "6"]
 

@@ -85,7 +85,7 @@ class SamplesCodec:
         table = _matrix(message)
         rows, columns = (dimension.label for dimension in message.layout.dim)
         states = re.match(r"time state\[(\d{1,6})\]", columns)
-        if not states or table.shape[1] <= 1 + 2 * int(states[1]):
+        if not states or table.shape[1] < 1 + 2 * int(states[1]):
             raise InvalidInput(f"{table.shape[1]} columns do not fit the label {columns!r:.80}.")
         name, _, aborted = rows.partition(" aborted: ")
         return Samples(name, Performance.from_table(table, int(states[1]), aborted or None))
