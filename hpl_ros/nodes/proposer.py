@@ -149,10 +149,9 @@ def _displayer(
 
 def run(settings: Settings, stop: Shutdown) -> None:
     starter = starter_of(settings)
-    problem = starter.problem(settings)
     with (
         claim_namespace(settings.namespace),
-        open_study(settings, problem) as study,
+        open_study(settings, starter.problem(settings)) as study,
         tidied_if_unfinished(study.store),
         study_node("proposer", settings) as node,
     ):

@@ -72,6 +72,8 @@ def _from_csv(path: Path, signals: SignalsSpec) -> dict[str, Series]:
     for row in np.flatnonzero(np.isnan(table[:, 0])):
         raise InvalidInput(f"{path}, line {data[row].line}: there is no time.")
     time, units = in_seconds(table[:, 0], found[1], path, LONGEST_RUN), _units(signals)
+    if np.ptp(time) > LONGEST_RUN:
+        raise InvalidInput(f"{path} spans {np.ptp(time):.3g} s. Give its time a unit: 'time (ns)'.")
     columns = {}
     for i, name in enumerate((name for name in places if places[name] is not None), 1):
         if not (filled := cells[:, i] != "").any() and name == ABORTED:

@@ -1,5 +1,6 @@
 """What a few runs of the start show of a function or a command. A study does this once."""
 
+import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -16,10 +17,13 @@ from hpl_ros.parameters.process import TrialFailure
 from hpl_ros.parameters.task import ParameterTask
 from hpl_ros.performance import Performance
 
+log = logging.getLogger(__name__)
+
 QUICK = 0.002  # seconds; a function that takes no longer is its own preview
 TIMED_RUNS = 10  # the quickest counts, since the machine may be busy
 WORTH_TIMING = 0.05  # seconds
 SAME_WITHIN = 1e-3  # other machines and libraries round differently
+WORTH_MENTIONING = 3.0  # seconds
 NEIGHBOUR_STEP = 0.05  # share of each range
 
 T = TypeVar("T")
@@ -66,6 +70,8 @@ def survey(task: ParameterTask, make: Callable[[], Executor]) -> tuple[Survey, P
         running.callback(executor.stop)
         running.callback(other.stop)
         first, seconds = _of_the_start(lambda: executor.perform(start, 0)), [executor.seconds]
+        if executor.seconds > WORTH_MENTIONING:
+            log.warning("The start ran for %.0f s. It runs again, to see if it repeats.", *seconds)
 
         def repeats() -> bool:
             with suppress(TrialFailure):

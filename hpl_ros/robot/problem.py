@@ -8,6 +8,7 @@ import numpy as np
 
 from hpl_ros.common.arrays import Matrix, Vector
 from hpl_ros.common.digests import array_digest
+from hpl_ros.errors import InvalidInput
 from hpl_ros.performance import Performance
 from hpl_ros.problem import AttentionChecks, Problem, Runner, SafetyCheck
 from hpl_ros.robot.attention_checks import check_pair
@@ -131,5 +132,6 @@ def from_record(record: dict[str, Any]) -> RobotProblem:
 
 def robot_problem(problem: Problem) -> RobotProblem:
     """Return a stored study's problem, for code that needs its task."""
-    assert isinstance(problem, RobotProblem)
+    if not isinstance(problem, RobotProblem):
+        raise InvalidInput("This needs the study of a robot with a model, and that one has none.")
     return problem

@@ -24,6 +24,12 @@ from hpl_ros.robot.spec.task import RecordingSpec, RobotSpec, Section, TaskSpec
 MATRICES = (("robot", "a"), ("robot", "b"), ("robot", "c"), ("gains", "k"))
 
 
+def has_no_model(data: Any) -> bool:
+    """Tell from a task file's keys whether it names parameters in place of a robot."""
+    keys = data.keys() if isinstance(data, dict) else ()
+    return "robot" not in keys and ("parameters" in keys or "trial" in keys)
+
+
 def read_task(path: Path, stored: dict[str, Any] | None = None) -> tuple[TaskSpec, str | None]:
     """Return a task's content, with tables in place of their files' names, and its URDF's text.
 
@@ -31,6 +37,8 @@ def read_task(path: Path, stored: dict[str, Any] | None = None) -> tuple[TaskSpe
     and the model with which it began, and what is only ambiguous is not refused.
     """
     data, strict = read_yaml(path), stored is None
+    if has_no_model(data):
+        raise InvalidInput(f"{path} is a task with no model. This needs one with a 'robot'.")
     with errors_in(path):
         _read_matrices(data, path, strict)
     spec = TaskSpec.parse(data, str(path))

@@ -9,6 +9,7 @@ from hpl_ros.common.files import find_task, read_yaml
 from hpl_ros.judges.oracle import Oracle
 from hpl_ros.performance import Performance
 from hpl_ros.problem import PerformedTask, Problem, Runner
+from hpl_ros.robot.task_file import has_no_model
 from hpl_ros.starters.parameter_starter import ParameterStarter
 from hpl_ros.starters.play import Player
 from hpl_ros.starters.robot_starter import RobotStarter
@@ -54,6 +55,5 @@ class Starter(Protocol):
 
 def starter_of(settings: Settings) -> Starter:
     """Read the settings' task file. Its keys tell its kind."""
-    data = read_yaml(find_task(settings.task))
-    named = isinstance(data, dict) and "robot" not in data and {"parameters", "trial"} & data.keys()
+    named = has_no_model(read_yaml(find_task(settings.task)))
     return ParameterStarter(settings) if named else RobotStarter(settings)

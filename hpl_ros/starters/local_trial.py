@@ -99,7 +99,8 @@ class LocalTrial:
             return ParameterProblem(task, **use)
         preview = FunctionPreview(task, Survey(**use["found"]).seconds)
         weakref.finalize(preview, preview.stop)
-        return ParameterProblem(task, **dict(use, preview=preview))
+        previewed: dict[str, Any] = use | {"preview": preview}
+        return ParameterProblem(task, **previewed)
 
     def _executor(self, task: ParameterTask, timeout: float) -> Executor:
         return (CommandTrial if self._trial.command else FunctionTrial)(task, timeout)
