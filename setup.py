@@ -4,10 +4,12 @@ from glob import glob
 
 from setuptools import find_packages, setup
 
-# rclpy brings action_msgs and rosgraph_msgs. control_msgs has no wheel.
+# rclpy brings action_msgs, lifecycle_msgs and rosgraph_msgs.
+# control_msgs and tf2_msgs have no wheel.
 ROS_WHEELS = [
     "ros-rclpy[fastrtps]",
     "ros-diagnostic-msgs",
+    "ros-nav-msgs",
     "ros-sensor-msgs",
     "ros-std-msgs",
     "ros-std-srvs",

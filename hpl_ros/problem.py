@@ -184,6 +184,9 @@ class Problem(Protocol):
     def mismatch(self, trial: Trial[Any], run: Performance) -> str | None:
         """Say so if a live robot's performance is far from what a model of it predicts."""
 
+    def no_effect(self, runs: Attempts) -> str:
+        """Say so if a live robot's runs show that it ignores some of its parameters."""
+
     def tuning(self, x: Vector, run: Performance) -> Tuning:
         """Return the problem as tuned from this baseline, given its nominal performance."""
 

@@ -3,12 +3,14 @@
 import click
 
 from hpl_ros.common.tables import text_table
-from hpl_ros.errors import PluginError
+from hpl_ros.errors import InvalidInput, PluginError
+from hpl_ros.hardware.findings import Finding
 from hpl_ros.parameters.problem import ParameterProblem
 from hpl_ros.parameters.survey import Survey
 from hpl_ros.parameters.task import ParameterTask
 from hpl_ros.starters.local_trial import LocalTrial
 from hpl_ros.starters.parameter_starter import ParameterStarter
+from hpl_ros.starters.ros_trial import RosTrial
 from hpl_ros.study.settings import Settings
 
 
@@ -19,6 +21,24 @@ def check_parameters(starter: ParameterStarter, settings: Settings) -> None:
     click.echo(_parameters(starter.task))
     if isinstance(starter.trial, LocalTrial):
         _check_local(starter.trial)
+    elif isinstance(starter.trial, RosTrial):
+        _check_nodes(starter.trial, settings)
+
+
+def print_findings(findings: list[Finding]) -> None:
+    click.echo("".join(f"\n{finding.level}: {finding.text}" for finding in findings))
+    if any(finding.level == "error" for finding in findings):
+        raise InvalidInput("The robot cannot be armed until each error above is put right.")
+
+
+def _check_nodes(trial: RosTrial, settings: Settings) -> None:
+    from hpl_ros.nodes.comm.graph import require_ros
+
+    require_ros()
+
+    from hpl_ros.nodes.ros_trial.cli_client import check_trial
+
+    print_findings(check_trial(trial.config(settings), settings))
 
 
 def _parameters(task: ParameterTask) -> str:

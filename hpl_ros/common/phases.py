@@ -10,6 +10,8 @@ Phase = Literal[
     "homing",
     "holding",
     "settling",
+    "idle",
+    "resetting",
     "performing",
     "stopping",
 ]

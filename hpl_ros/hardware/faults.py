@@ -15,3 +15,7 @@ class NotFollowing(Fault):
 
 class FollowingError(LimitBreach, NotFollowing):
     """The position error is too large."""
+
+
+class RunFailure(Fault):
+    """A step failed, or data stopped. The candidate is to blame only if that happens again."""

@@ -1,14 +1,12 @@
 """Changing a controller's own gains, and making sure that it gets them back."""
 
-import json
 import logging
-import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
 from hpl_ros.errors import InvalidInput
+from hpl_ros.hardware.backup_file import BackupFile
 from hpl_ros.hardware.findings import Finding, RobotStatus, listed
 from hpl_ros.hardware.routes import Route
 
@@ -20,42 +18,20 @@ CLOSING_SHARES = (*(0.5**n for n in range(1, 11)), 0.0)
 CLOSING_PAUSE = 0.03  # seconds at each, and two periods more
 
 
-class GainsBackup:
+class GainsBackup(BackupFile):
     """A file with a controller's own gains, by parameter, for as long as it may be without them.
 
     It belongs to the controller and to no study, so whichever run next arms the robot finds it.
     """
 
-    def __init__(self, controller: str) -> None:
-        home = Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser()
-        domain = os.environ.get("ROS_DOMAIN_ID") or 0
-        self.path = home / "hpl_ros" / f"{domain}{controller.replace('/', '.')}.json"
-
     def read(self) -> dict[str, float]:
         try:
-            return {name: float(gain) for name, gain in json.loads(self.path.read_text()).items()}
-        except FileNotFoundError:
-            return {}
-        except (OSError, ValueError, TypeError, AttributeError) as error:
+            return {name: float(gain) for name, gain in self.load().items()}
+        except (OSError, ValueError, TypeError) as error:
             raise InvalidInput(
                 f"Cannot read the robot's own gains in {self.path}: {error}. "
                 "Restart the controller, and delete that file."
             ) from None
-
-    def write(self, gains: dict[str, float]) -> None:
-        """Replace it whole, even if the power fails or another process does so too."""
-        draft = self.path.with_suffix(f".{os.getpid()}")
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("w") as file:
-            json.dump(gains, file)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self.path)
-        folder = os.open(self.path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
 
 
 class GainsKeeper:

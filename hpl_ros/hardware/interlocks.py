@@ -1,13 +1,21 @@
 """All that must hold, apart from the robot's state, for an arming to go on."""
 
 from math import inf
+from typing import Protocol
 
-from hpl_ros.hardware.config import HardwareConfig
 from hpl_ros.hardware.faults import Fault
 
 SLOW_HEARTBEAT_TIMEOUT = 2.0  # seconds, for the proposer and for each panel
 ARMING_TIMEOUT = 20.0  # seconds for the watchdog and the proposer to confirm an arming
 LIFECYCLE_TIMEOUT = 3.0  # seconds; a controller manager reports once a second
+QUIET_TIME = 0.5  # seconds; a call to arm that comes so soon after a stop may be older than it
+
+
+class Timeouts(Protocol):
+    """In seconds: for the robot's data, and between the performer and the watchdog."""
+
+    stale: float
+    heartbeat_timeout: float
 
 
 class Heartbeat:
@@ -65,7 +73,7 @@ class LifecycleWatch:
 
 
 class Interlocks:
-    def __init__(self, config: HardwareConfig) -> None:
+    def __init__(self, config: Timeouts) -> None:
         self.watchdog = Heartbeat(config.heartbeat_timeout)
         self.proposer = Heartbeat(SLOW_HEARTBEAT_TIMEOUT + config.stale)
         self.panels = PanelHeartbeats(SLOW_HEARTBEAT_TIMEOUT + config.stale)

@@ -1,24 +1,31 @@
 """The watchdog's logic. Each arming has a fresh name, which every heartbeat repeats."""
 
+from collections.abc import Callable
+
 from hpl_ros.hardware.interlocks import Heartbeat
-from hpl_ros.hardware.routes import Route
-from hpl_ros.hardware.safe_action import SafeAction
+
+# Given the time, sends whatever is due, and returns whether the safe action is complete.
+SafeStep = Callable[[float], bool]
 
 
 class Watchdog:
     """Once it has tripped on an arming, it never confirms that one again.
+
+    Args:
+        timeout: how long it waits for the performer's heartbeat, in seconds.
+        begin: begins the safe action, at a time.
 
     Attributes:
         arming: the one that it watches, or "".
         tripped: why it took the safe action, until that is complete.
     """
 
-    def __init__(self, route: Route) -> None:
-        self._route = route
+    def __init__(self, timeout: float, begin: Callable[[float], SafeStep]) -> None:
+        self._begin = begin
         self.arming = self.tripped = ""
-        self._performer = Heartbeat(route.config.heartbeat_timeout)
+        self._performer = Heartbeat(timeout)
         self._watched: set[str] = set()
-        self._action: SafeAction | None = None
+        self._action: SafeStep | None = None
 
     @property
     def heartbeat(self) -> str:
@@ -51,8 +58,8 @@ class Watchdog:
             self.tripped = self.tripped or "the performer died or stalled"
         if not self.tripped:
             return None
-        self._action = self._action or SafeAction(self._route, now)
-        if not self._action.step(now):
+        self._action = self._action or self._begin(now)
+        if not self._action(now):
             return None
         reason, self.arming, self.tripped, self._action = self.tripped, "", "", None
         return reason

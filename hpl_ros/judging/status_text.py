@@ -102,7 +102,8 @@ def warning(session: Session) -> str:
         session.study.state == "finished" and not session.study.unsaved
     ):
         progress = session.study.progress
-        return MISMATCH if progress and progress.status.get("model_mismatch") else ""
+        status = progress.status if progress else {}
+        return MISMATCH if status.get("model_mismatch") else str(status.get("no_effect") or "")
     kept = (
         "What you sent will be delivered"
         if session.study.unacknowledged

@@ -102,7 +102,7 @@ class Proposer:
 
     def _begin_looking_ahead(self) -> None:
         settings = self._study.settings
-        if settings.judge == "panel" and not settings.live:
+        if settings.judge == "panel" and (not settings.live or self._study.problem.unjudged_runs):
             self._ahead = self._study.look_ahead(self._service.considered)
 
     def _on_performance(self, trial: Trial[Any], performance: Performance) -> None:
@@ -115,7 +115,12 @@ class Proposer:
             details = {"arming": live.arming, "reason": live.reason}
             study.store.write(RobotChanged("disarmed", details))
         else:
-            arming = {"arming": live.arming, "original": live.original, "order": live.order}
+            arming: dict[str, Any] = {
+                "arming": live.arming,
+                "original": live.original,
+                "order": live.order,
+            }
+            arming |= {"nodes": live.nodes} if live.nodes else {}
             study.store.write(RobotChanged("armed", arming | self._starter.arming_details()))
         # The performer changes no gain until this has returned.
         study.store.journal.commit()

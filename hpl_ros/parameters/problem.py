@@ -7,11 +7,12 @@ from typing import Any
 from hpl_ros.common.arrays import Matrix, Vector
 from hpl_ros.errors import StudyError
 from hpl_ros.parameters.columns import as_performance
+from hpl_ros.parameters.effects import no_effect_notice
 from hpl_ros.parameters.space import NamedValues
 from hpl_ros.parameters.task import KIND, ParameterTask, ParameterTrial
 from hpl_ros.parameters.tuning import ParameterTuning
 from hpl_ros.performance import Performance
-from hpl_ros.problem import Problem, SafetyCheck
+from hpl_ros.problem import Attempts, Problem, SafetyCheck
 from hpl_ros.trial import NOMINAL
 
 PREVIEW_SEED = 0
@@ -66,6 +67,9 @@ class ParameterProblem:
 
     def mismatch(self, trial: ParameterTrial, run: Performance) -> None:
         """There is no model to differ from."""
+
+    def no_effect(self, runs: Attempts) -> str:
+        return no_effect_notice(list(self.space.entries), runs)
 
     def tuning(self, x: Vector, run: Performance) -> ParameterTuning:
         preview = self._previewer and partial(self._preview, self._previewer)

@@ -50,7 +50,12 @@ class ParameterTask:
         self.name, self.spec, self.trial, self.folder = name, spec, trial, folder
         self.space, self.path = ParameterSpace(spec.parameters), spec.path
         # A trial's other keys, such as its timeout, may change within a study.
-        runs = trial and [trial.python, trial.command]
+        ros = (
+            [trial.ros.dict(include={"run", "plan"}, exclude_defaults=True)]
+            if trial and trial.ros
+            else []
+        )
+        runs = trial and [trial.python, trial.command, *ros]
         self.digest = digest([spec.dict(exclude_defaults=True), runs])
         self.signals = Signals((), ())
         if named := spec.signals:

@@ -80,6 +80,10 @@ class RobotProblem:
     def from_plain(self, data: dict[str, Any]) -> ControllerParams:
         return ControllerParams.from_plain(data)
 
+    def no_effect(self, runs: object) -> str:
+        """Gains that a controller ignores show as a mismatch."""
+        return ""
+
     def tuning(self, x: Vector, run: Performance) -> RobotTuning:
         return RobotTuning(self.space, self.shown, x, run, self._robot == "sim")
 

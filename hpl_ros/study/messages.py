@@ -256,6 +256,7 @@ class Live(Record):
         elapsed: the time into its performance, in seconds.
         order: the actuators, as the robot's controller orders them.
         original: a trajectory controller's own gains, each p and then each d.
+        nodes: while a `ros` trial is arming, the nodes' own parameters.
     """
 
     longest = 100_000
@@ -272,6 +273,7 @@ class Live(Record):
     reference: list[float] = Field(default_factory=list)
     order: list[str] = Field(default_factory=list)
     original: list[float] = Field(default_factory=list)
+    nodes: dict[str, dict[str, Any]] = Field(default_factory=dict)
 
     def is_of(self, settings: Settings) -> bool:
         return (self.robot, self.study) == (settings.robot, settings.study)
@@ -286,6 +288,8 @@ class Live(Record):
         trial, reason = what.get(self.role, "the starting controller"), self.reason.rstrip(".")
         if self.role.startswith("attempt "):
             trial = f"{self.role} to meet the requirements"
+        if self.role.startswith("probe "):
+            trial = "a candidate that needs no judging"
         return {
             "disarmed": f"Disarmed: {reason}. Reset the robot, then arm it again."
             if reason
@@ -296,6 +300,8 @@ class Live(Record):
             "homing": "Moving to the start",
             "holding": "Holding, under the starting controller",
             "settling": f"Settling for {trial}",
+            "idle": "Armed. Until the next run, the nodes have their own parameters",
+            "resetting": f"Resetting for {trial}",
             "performing": f"Running {trial}",
             "stopping": f"Stopping: {reason}",
         }[self.phase]

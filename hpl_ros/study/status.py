@@ -42,6 +42,7 @@ def status(study: Archive, judges: DisagreementTest | None = None) -> dict[str, 
         "rematch": rematched,
         "winner_dropped": bool(result and result.loser),
         "model_mismatch": mismatch_notice(study),
+        "no_effect": history.robot.no_effect or None,
         "disagreements": [
             asdict(each) | {"text": str(each)}
             for each in (judges or DisagreementTest(study)).disagreements()
@@ -101,7 +102,7 @@ def _standing(state: dict[str, Any]) -> list[str]:
         for name, judge in state["operators"].items()
     ]
     lines += [each["text"] for each in state["disagreements"]]
-    lines += filter(None, [state["model_mismatch"]])
+    lines += filter(None, [state["model_mismatch"], state["no_effect"]])
     if state["finished"]:
         return [*lines, f"{state['reason']} {state['verdict']}"]
     return [*lines, f"Unfinished. To go on, add study:={quote(state['study'])}"]

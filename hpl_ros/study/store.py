@@ -25,6 +25,7 @@ EARLY_PAIRS = 240
 RECENT_PERFORMANCES = 24  # kept in memory
 RECENT_BYTES = 60_000_000  # fewer are kept if they are long, but never fewer than these
 FEWEST_RECENT = 3
+EFFECT_CHECK_GROWTH = 1.1  # the factor by which the runs must have grown since the last check
 
 
 class StudyStore(Archive):
@@ -38,7 +39,7 @@ class StudyStore(Archive):
         watched = watches_performances(settings.learner_for(len(problem.start)))
         self._caches = watched or settings.judge == "panel"
         self._recent: dict[str, Performance] = {}
-        self._last_was_off = False
+        self._last_was_off, self._effects_checked = False, 0
         self._stances = {name: each.stance for name, each in self.reliability.operators.items()}
 
     def write(self, event: Event) -> None:
@@ -65,6 +66,7 @@ class StudyStore(Archive):
             if not performance.aborted:
                 self.write(events.RobotChanged("worked", trial.parameters.plain()))
                 self._compare_with_model(trial)
+                self._look_for_effects()
             elif self.history.start is None:
                 # Nothing else is tried on a robot until its starting gains have worked.
                 self.write(events.Retaken(spoilt=True))
@@ -79,6 +81,18 @@ class StudyStore(Archive):
             self.write(events.RobotChanged("mismatch", {"text": found}))
             log.warning(mismatch_notice(self))
         self._last_was_off = bool(found)
+
+    def _look_for_effects(self) -> None:
+        """Keep the notice in step with the evidence, which later runs may overturn."""
+        robot = self.history.robot
+        if len(robot.recordings) <= EFFECT_CHECK_GROWTH * self._effects_checked:
+            return
+        self._effects_checked = len(robot.recordings)
+        found = self.problem.no_effect([(seen.x, self.recall(seen)) for seen in robot.recordings])
+        if found != robot.no_effect:
+            self.write(events.RobotChanged("no_effect", {"text": found}))
+            if found:
+                log.warning(found)
 
     def keep_raw_samples(self, trial: Trial[Parameters], samples: Performance) -> None:
         self.journal.store(raw_key(trial.key), samples, kept=True)

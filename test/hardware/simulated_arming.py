@@ -12,6 +12,7 @@ from hpl_ros.hardware.mock.balancer import MockBalancer
 from hpl_ros.hardware.mock.robot import MockRobot
 from hpl_ros.hardware.preflight import assess
 from hpl_ros.hardware.recording import prepare
+from hpl_ros.hardware.safe_action import SafeAction
 from hpl_ros.hardware.supervisor import Supervisor
 from hpl_ros.hardware.watchdog import Watchdog
 from hpl_ros.robot.control.parameters import ControllerParams
@@ -77,7 +78,11 @@ class SimulatedArming:
         self.watchdog_link = DirectLink(self.robot, self.link)
         self.route = config.route.connected(self.monitor, self.link)
         self._watchdog_route = config.route.connected(self.monitor, self.watchdog_link)
-        self.supervisor, self.watchdog = Supervisor(self.route), Watchdog(self._watchdog_route)
+        self.supervisor = Supervisor(self.route)
+        self.watchdog = Watchdog(
+            self.route.config.heartbeat_timeout,
+            lambda now: SafeAction(self._watchdog_route, now).step,
+        )
         self.gains = GainsKeeper(self.route, MemoryBackup(), self._set_parameters, self._sleep)
         self.alive = {"performer", "watchdog", "proposer"}
         self.corrupt = self.corrupt_imu = lambda sample: sample

@@ -99,12 +99,10 @@ def _check_live(settings: "Settings", space: str) -> None:
         return
     require_ros()
 
+    from hpl_ros.cli.check_parameters import print_findings
     from hpl_ros.nodes.hardware.cli_client import check_robot
 
-    findings = check_robot(config, settings)
-    click.echo("".join(f"\n{finding.level}: {finding.text}" for finding in findings))
-    if any(finding.level == "error" for finding in findings):
-        raise InvalidInput("The robot cannot be armed until each error above is put right.")
+    print_findings(check_robot(config, settings))
 
 
 def _controller(task: "Task") -> str:

@@ -10,9 +10,17 @@ from hpl_ros.errors import InvalidInput, UnstableGains
 
 
 @click.command("init")
-@click.argument("robot", type=click.Path(path_type=Path))
+@click.argument("robot", type=click.Path(path_type=Path), required=False)
 @click.argument("words", nargs=-1, metavar="[NAME:=VALUE]...")
-@click.option("--output", "-o", type=FILE, required=True, help="The task file to write.")
+@click.option("--output", "-o", type=FILE, help="The task file to write. With --node, NAME.yaml.")
+@click.option("--node", metavar="NAME", help="A running node whose parameters are to be tuned.")
+@click.option(
+    "--parameter",
+    "patterns",
+    multiple=True,
+    metavar="PATTERN",
+    help="Which of the node's, such as 'FollowPath.*lookahead*'. May be repeated.",
+)
 @click.option(
     "--actuated", multiple=True, metavar="JOINT...", help="The joints with motors, if not all."
 )
@@ -36,9 +44,11 @@ from hpl_ros.errors import InvalidInput, UnstableGains
 @click.option("--controller", metavar="NAME", help="Which of its controllers, if several fit.")
 @click.option("--force", is_flag=True, help="Replace the task file if it exists.")
 def command(
-    robot: Path,
+    robot: Path | None,
     words: tuple[str, ...],
-    output: Path,
+    output: Path | None,
+    node: str | None,
+    patterns: tuple[str, ...],
     actuated: tuple[str, ...],
     fixed_base: bool,
     upright: bool,
@@ -52,7 +62,18 @@ def command(
 
     NAME:=VALUE are a xacro file's arguments. ROBOT may also be a running robot's topic, such as
     /robot_description, whose URDF is then saved beside the task.
+
+    With --node and no ROBOT, it drafts a task with no model from a running node.
     """
+    for_robot = (robot, actuated, fixed_base, upright, rotor, wheel_radius, controllers, controller)
+    if node and not any(for_robot):
+        _draft_from_node(node, patterns, output, force)
+        return
+    if node or patterns:
+        raise click.UsageError("--node takes only --parameter, --output and --force, and no ROBOT.")
+    if not (robot and output):
+        raise click.UsageError("Give ROBOT and --output, or --node.")
+
     from hpl_ros.robot.draft.controllers_file import read_gains
     from hpl_ros.robot.draft.in_use import with_gains_in_use
     from hpl_ros.robot.draft.search import draft_task
@@ -66,8 +87,7 @@ def command(
             raise InvalidInput(f"--output would replace {source}. Name a new .yaml file.")
     if controller and not controllers:
         raise InvalidInput("--controller picks one from a file. Add --controllers FILE.")
-    if output.exists() and not force:
-        raise InvalidInput(f"{output} exists. Give another --output, or replace it with --force.")
+    _require_free(output, force)
     if robot.name.endswith("robot_description") and not robot.is_file():
         robot = _saved_description(str(robot), output.with_suffix(".urdf"), force)
     robot = robot.expanduser().absolute()
@@ -98,6 +118,37 @@ def command(
         f"{1000 * draft.data['gains']['delay_margin']:g} ms of extra delay.\n"
         f"Next: hpl check {name}, then hpl launch {name}"
     )
+
+
+def _draft_from_node(
+    node: str, patterns: tuple[str, ...], output: Path | None, force: bool
+) -> None:
+    from hpl_ros.hardware.ros_trial.draft import draft_node_task
+    from hpl_ros.nodes.comm.graph import require_ros
+
+    output = (output or Path(f"{node.strip('/').rpartition('/')[2]}.yaml")).expanduser()
+    _require_free(output, force)
+    require_ros()
+
+    from hpl_ros.nodes.ros_trial.node_survey import survey_node
+
+    draft, name = draft_node_task(survey_node(node), patterns), shlex.quote(str(output))
+    output.write_text(draft.text, encoding="utf-8")
+    if draft.gaps:
+        raise InvalidInput(
+            f"Wrote {output}, which needs an edit. Fill in {' and '.join(draft.gaps)}, "
+            f"from the list of the node's topics and services at its end. Then: hpl check {name}"
+        )
+    click.echo(
+        f"Wrote {output}, for {'a simulation' if draft.simulation else 'a real robot'}. "
+        f"It tunes {', '.join(draft.tuned)}.\n"
+        f"Read it, above all its ranges and stop. Next: hpl check {name}, then hpl launch {name}"
+    )
+
+
+def _require_free(output: Path, force: bool) -> None:
+    if output.exists() and not force:
+        raise InvalidInput(f"{output} exists. Give another --output, or replace it with --force.")
 
 
 def _rotors(words: tuple[str, ...]) -> dict[str, float]:

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 SEGMENTS = Path("/dev/shm")
 # eprosima::fastdds::dds::Log::Flush(), since a thread of its own writes the log.
 FLUSH_LOG = "_ZN8eprosima7fastdds3dds3Log5FlushEv"
-EXPECTED = re.compile(r"RTPS_TRANSPORT_SHM|Unable to Register SHM")
+EXPECTED = re.compile(r"RTPS_TRANSPORT_SHM|Unable to Register SHM|RTPS_MSG_OUT.*Function.*minit\b")
 
 
 @contextmanager
@@ -81,6 +81,6 @@ def _failure_hidden(rmw: str) -> Iterator[None]:
         with os.fdopen(reading, errors="replace") as pipe:
             said = pipe.read()
         sys.stderr.writelines(line for line in said.splitlines(True) if not EXPECTED.search(line))
-        for name in re.findall(r"Failed to create segment (\w+)", said):
+        for name in re.findall(r"Failed to create segment (?:fast[a-z]+_)?(\w+)", said):
             for empty in SEGMENTS.glob(f"fast*_{name}"):
                 empty.unlink(missing_ok=True)

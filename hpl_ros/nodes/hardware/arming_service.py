@@ -12,6 +12,7 @@ from std_srvs.srv import Trigger
 from hpl_ros.common.arrays import Matrix
 from hpl_ros.errors import HplError, InvalidInput
 from hpl_ros.hardware.gains_backup import GainsBackup, GainsKeeper
+from hpl_ros.hardware.interlocks import QUIET_TIME
 from hpl_ros.hardware.link import LifecycleReport
 from hpl_ros.hardware.preflight import assess, reports_lifecycle
 from hpl_ros.hardware.recording import LiveRun, prepare
@@ -31,7 +32,6 @@ from hpl_ros.study.settings import Settings
 from hpl_ros.trial import NOMINAL
 
 REPORT_PERIOD = 0.05  # seconds
-QUIET_TIME = 0.5  # seconds; a call to arm that comes so soon after a stop may be older than it
 
 
 class LiveTrialServer(TrialServer):

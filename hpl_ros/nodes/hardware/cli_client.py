@@ -27,7 +27,7 @@ TIMEOUT = 30.0  # seconds; enough for a study that was started at the same momen
 
 def check_robot(config: HardwareConfig, settings: Settings) -> list[Finding]:
     """Return what arming would find. Nothing is sent to the robot."""
-    with _joined("check", settings) as node:
+    with joined("check", settings) as node:
         names = RobotTopics(config, settings.namespace)
         probe = RobotProbe(node, config, names)
         status = probe.status()
@@ -37,7 +37,7 @@ def check_robot(config: HardwareConfig, settings: Settings) -> list[Finding]:
 
 def ask_performer(service: str, settings: Settings) -> str:
     """Call `arm` or `stop`, and return the reply."""
-    with _joined(service, settings) as node:
+    with joined(service, settings) as node:
         heard: list[Live] = []
         node.subscribe(LIVE, heard.append)
         client = node.node.create_client(Trigger, service)
@@ -53,7 +53,7 @@ def ask_performer(service: str, settings: Settings) -> str:
 
 
 @contextmanager
-def _joined(name: str, settings: Settings) -> Iterator[TypedNode]:
+def joined(name: str, settings: Settings) -> Iterator[TypedNode]:
     os.environ.update(process(name, settings).environment)
     arguments = ["--ros-args", "-p", f"use_sim_time:={settings.use_sim_time}"]
     rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)

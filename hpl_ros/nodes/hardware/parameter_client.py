@@ -30,9 +30,14 @@ def call(node: TypedNode, client: Any, request: Any, seconds: float) -> Any:
 
 
 class ParameterClient:
-    """It spins `node`, so no other thread may. `slack` is added to each timeout, in seconds."""
+    """It spins `node`, so no other thread may. `slack` is added to each timeout, in seconds.
+
+    Attributes:
+        refusal: the node's reason, if it refused the last write.
+    """
 
     def __init__(self, node: TypedNode, owner: str, slack: float) -> None:
+        self.refusal = ""
         self._node, self._timeout = node, REPLY_TIMEOUT + slack
         self._get = node.node.create_client(GetParameters, f"{owner}/get_parameters")
         self._set = node.node.create_client(
@@ -44,13 +49,22 @@ class ParameterClient:
         return bool(self._get.service_is_ready() and self._set.service_is_ready())
 
     def read(self, names: list[str]) -> dict[str, Any]:
+        return self.try_read(names) or {}
+
+    def try_read(self, names: list[str]) -> dict[str, Any] | None:
+        """Return those that it has, or None if it does not answer."""
         reply = call(self._node, self._get, GetParameters.Request(names=names), self._timeout)
-        values = map(parameter_value_to_python, reply.values if reply else [])
+        if reply is None:
+            return None
+        values = map(parameter_value_to_python, reply.values)
         return {name: v for name, v in zip(names, values, strict=False) if v is not None}
 
-    def write(self, wanted: dict[str, float]) -> bool:
+    def write(self, wanted: dict[str, Any]) -> bool:
         """Set them all at once, and return whether they read back so."""
         parameters = [Parameter(name, value=v).to_parameter_msg() for name, v in wanted.items()]
         request = SetParametersAtomically.Request(parameters=parameters)
-        call(self._node, self._set, request, self._timeout)
+        reply = call(self._node, self._set, request, self._timeout)
+        self.refusal = (
+            "" if not reply or reply.result.successful else reply.result.reason or "no reason"
+        )
         return self.read(list(wanted)) == wanted

@@ -81,7 +81,7 @@ class LivePerformer:
         return response
 
 
-def _claim(controller: str) -> socket.socket:
+def claim_controller(controller: str) -> socket.socket:
     try:
         return claim_namespace(f"performer of {controller[-70:]}")
     except InvalidInput:
@@ -94,7 +94,7 @@ def run(settings: Settings, stop: Shutdown) -> None:
     names, done = RobotTopics(config, namespace), Event()
     sys.setswitchinterval(SWITCH_INTERVAL)
     with (
-        _claim(names.controller),
+        claim_controller(names.controller),
         TypedNode("performer", namespace) as node,
         TypedNode("performer_service", namespace) as slow,
         TypedNode("performer_check", namespace) as probing,
@@ -107,7 +107,9 @@ def run(settings: Settings, stop: Shutdown) -> None:
         service = ArmingService(slow, settings, robot.route, supervisor, probe)
         performer = LivePerformer(node, robot, supervisor, service)
         serving = threads.submit(service.serve, done)
-        watching = threads.submit(watch_siblings, supervisor, service.stop, done)
+        watching = threads.submit(
+            watch_siblings, lambda: supervisor.arming * supervisor.armed, service.stop, done
+        )
         try:
             while not (stop or serving.done() or watching.done()):
                 performer.step()

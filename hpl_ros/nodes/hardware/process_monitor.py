@@ -10,22 +10,27 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Event
 
-from hpl_ros.hardware.supervisor import Supervisor
-
 PROCESSES = Path("/proc")
 POLL_PERIOD = 0.008  # seconds
 
 
-def watch_siblings(supervisor: Supervisor, stop: Callable[[str], None], done: Event) -> None:
-    """Call `stop` if a node that was running when the supervisor was armed has died."""
+def watch_siblings(
+    current: Callable[[], str], stop: Callable[[str], None], done: Event, only: str = ""
+) -> None:
+    """Call `stop` if a node that was running when an arming began has died.
+
+    Args:
+        current: returns the name of the arming, or "" if there is none.
+        only: the name of the one node to watch, if not all.
+    """
     arming, siblings = "", dict[Path, str]()
     while not done.wait(POLL_PERIOD):
-        if not supervisor.armed:
+        if not (latest := current()):
             continue
-        if supervisor.arming != arming:
-            arming, siblings = supervisor.arming, _siblings()
+        if latest != arming:
+            arming, siblings = latest, _siblings()
         for process, name in siblings.items():
-            if not _has_memory(process):
+            if only in ("", name) and not _has_memory(process):
                 stop(f"the {name} node has ended")
 
 

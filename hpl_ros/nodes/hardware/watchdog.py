@@ -4,6 +4,7 @@ import logging
 import time
 
 from hpl_ros.hardware.gains_backup import GainsBackup, GainsKeeper
+from hpl_ros.hardware.safe_action import SafeAction
 from hpl_ros.hardware.watchdog import Watchdog
 from hpl_ros.nodes.comm.node import TypedNode
 from hpl_ros.nodes.comm.shutdown import Shutdown
@@ -25,7 +26,7 @@ def run(settings: Settings, stop: Shutdown) -> None:
         robot = RobotIo(node, config, names, WATCHDOG_BEAT)
         controller = ParameterClient(slow, names.controller, config.stale)
         gains = GainsKeeper(robot.route, GainsBackup(names.controller), controller.write)
-        watchdog = Watchdog(robot.route)
+        watchdog = Watchdog(config.heartbeat_timeout, lambda now: SafeAction(robot.route, now).step)
         # A stop must begin from the trajectory that the performer last sent.
         if not config.route.streams:
             robot.link.overhear()

@@ -247,11 +247,12 @@ class Retaken(Event):
 class RobotChanged(Event):
     """A live robot was `armed` or `disarmed`, or parameters `worked` on it. It teaches nothing.
 
-    A `mismatch` says that it does not move as its model does.
+    A `mismatch` says that it does not move as its model does, and `no_effect` that it
+    ignores parameters, or with no text that it has stopped seeming to.
     """
 
     KIND = "robot"
-    what: Literal["armed", "disarmed", "worked", "mismatch"]
+    what: Literal["armed", "disarmed", "worked", "mismatch", "no_effect"]
     details: dict[str, Any]
 
 

@@ -54,6 +54,11 @@ class RobotLog:
         return next((c.details["text"] for c in self.changes if c.what == "mismatch"), None)
 
     @property
+    def no_effect(self) -> str:
+        """Which parameters it seems to ignore, if any."""
+        return next((c.details["text"] for c in self.changes[::-1] if c.what == "no_effect"), "")
+
+    @property
     def armings(self) -> list[dict[str, Any]]:
         """The task's `hardware` section at each arming, and the controller's `original` gains."""
         return [change.details for change in self.changes if change.what == "armed"]

@@ -1,0 +1,1 @@
+"""A trial on running nodes: setting their parameters, running, recording and stopping."""

@@ -1,0 +1,1 @@
+"""The example of a `ros` trial: a simulated mobile robot, and a node that steers it."""

@@ -1,0 +1,1 @@
+"""The nodes of a study whose trial sets the parameters of running nodes."""
