@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import cache, partial
 from itertools import count, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,7 +32,7 @@ from hpl_ros.panel.application import make_application
 from hpl_ros.panel.hint_card import KEYS as HINT_KEYS
 from hpl_ros.panel.widgets.theme import SIDES
 from hpl_ros.panel.window import SIZE, Window
-from hpl_ros.starters.problems import make_oracle
+from hpl_ros.starters.kinds import starter_of
 from hpl_ros.study.archive import Archive
 from hpl_ros.study.messages import Display, PairRecord, Progress, SideRecord
 from hpl_ros.study.settings import Settings
@@ -126,12 +127,19 @@ def wait_for_pair(folder, number):
     raise click.ClickException(f"Pair {number} did not come.")
 
 
+def start_of(folder):
+    with Journal(folder) as journal:
+        archive = Archive(journal)
+        return archive.recall(archive.history.start)
+
+
 def study(task, folder, judgments, choices, watch):
     """Judge a whole study. Return the seconds to the first question, and from each key to the next.
 
     Those are in two lists: for the answers without a hint, and with one.
     """
-    oracle = make_oracle(Task.load(task), Settings(oracle="gentle", seed=1, hints=1))
+    judge = Settings(task=task, oracle="gentle", seed=1, hints=1)
+    oracle = cache(lambda: starter_of(judge).oracle(judge, partial(start_of, folder)))
     settings = [f"study:={folder}", f"judgments:={judgments}", "seed:=1", "operator:=operator"]
     settings += [f"choices:={choices}", f"namespace:=/bench_{os.getpid()}"]
     command = [*HPL, "launch", task, *settings]
@@ -148,7 +156,7 @@ def study(task, folder, judgments, choices, watch):
                 if not (found := wait_for_pair(folder, number)):
                     break
                 (pair, runs), shown = found, time.monotonic()
-                said, closing = oracle.feedback(number, *runs), pair.kind == "closing"
+                said, closing = oracle().feedback(number, *runs), pair.kind == "closing"
                 just_watch(number, shown + (1 - HINT_LEAD) * WATCH * len(runs))
                 if hinted := bool(said.hints and number % 2):
                     press(HINT_KEYS[said.hints[0].kind])
@@ -204,11 +212,11 @@ def load():
     return f"load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores"
 
 
-def print_frame_rates(tasks, choices, scratch):
+def print_frame_rates(choices, scratch):
     iiwa = f"{scratch}/iiwa.yaml"
     urdf = f"{pybullet_data.getDataPath()}/kuka_iiwa/model.urdf"
     subprocess.run([*HPL, "init", urdf, "--output", iiwa], check=True, capture_output=True)
-    for task, sides in product(map(Task.load, (*tasks, iiwa)), choices):
+    for task, sides in product(map(Task.load, ("pendulum", "arm", iiwa)), choices):
         rate, cpu = frame_rate(task, sides)
         print(f"{sides} of {task.name}: {rate:.1f} frames a second, {cpu:.1f} ms of CPU; {load()}")
 
@@ -225,13 +233,13 @@ def main(tasks, judgments, choices, frames, pictures):
     with x_server(), TemporaryDirectory() as scratch:
         application = make_application()
         if frames:
-            print_frame_rates(tasks, choices, scratch)
+            print_frame_rates(choices, scratch)
         for task, sides in product(tasks, choices):
-            name, watch, middle = Path(task).stem, just_watch, judgments // 2 | 1
+            name, watch, middle = Path(task).stem, just_watch, (judgments // 2 | 1) + 1
             if pictures and (name, sides) == ("pendulum", 4):
-                watch = Screenshots(pictures / "panel", middle, 0, (middle + 1,))
+                watch = Screenshots(pictures / "panel", middle, 1, (middle + 2,))
             elif pictures and name != "pendulum" and sides == 2:
-                watch = Screenshots(pictures / f"panel-{name}", middle + 1, 0.2, ())
+                watch = Screenshots(pictures / f"panel-{name}", middle, 0.2, ())
             first, waits = study(task, Path(scratch, f"{name}{sides}"), judgments, sides, watch)
             print(f"{name}, {sides} choices: first question after {first:.2f} s; {load()}")
             for hint, each in zip(("without", "with"), waits, strict=True):

@@ -13,7 +13,8 @@ OPENING_SHARE = 0.05  # of the duration
 # A value that lies this many spans beyond a range is still worth widening the range for.
 NEAR = 0.5
 HEADROOM = 0.15  # of the span, on each side of a new scale
-LEAST_FILL = 0.25  # the share of a scale that the values must take up, for it to be used again
+LEAST_FILL = 0.3  # the share of a scale that the values must take up, for it to be used again
+MOST_WIDENING = 2.0  # the factor past which a scale is not widened, but kept for later
 LEAST_SPAN = 1e-10  # anything less is round-off
 LEAST_RELATIVE_SPAN = 1e-7
 
@@ -54,14 +55,17 @@ class SteadyScale:
         self._used: list[Range] = []
 
     def holding(self, found: Range) -> Range:
-        low, high = padded(found, 0.01)
-        wide = padded(found)
-        # Widening a little is less of a jolt than a scale that has nothing to do with the last.
-        widened = [(min(wide[0], old[0]), max(wide[1], old[1])) for old in self._used[:1]]
-        scale = next(
-            (bottom, top)
-            for bottom, top in [*self._used, *widened, wide]
-            if bottom <= low and high <= top and wide[1] - wide[0] >= LEAST_FILL * (top - bottom)
-        )
-        self._used = [scale, *(old for old in self._used if old != scale)]
+        """Return the tightest earlier scale that suits these values, perhaps a little widened."""
+        (low, high), wide = padded(found, 0.01), padded(found)
+        options = []
+        for old in self._used:
+            new = (old[0] if old[0] <= low else wide[0], old[1] if high <= old[1] else wide[1])
+            if _span(new) <= min(MOST_WIDENING * _span(old), _span(wide) / LEAST_FILL):
+                options.append((_span(new), new, old))
+        _, scale, replaced = min(options, default=(0, wide, wide))
+        self._used = [*(old for old in self._used if old != replaced), scale]
         return scale
+
+
+def _span(scale: Range) -> float:
+    return scale[1] - scale[0]

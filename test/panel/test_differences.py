@@ -85,9 +85,9 @@ def test_a_plot_is_signed_and_scaled_past_the_opening_spike(show):
 def test_a_scale_stays_put_and_comes_back_after_a_wild_question():
     scale = SteadyScale()
     usual = scale.holding((-1, 2))
-    assert scale.holding((-0.5, 1)) == scale.holding((-1.2, 2.1)) == usual
-    assert scale.holding((-30, 40))[1] > 40
-    assert scale.holding((-0.8, 1.5)) == usual
+    assert scale.holding((-0.5, 1.5)) == scale.holding((-1.2, 2.1)) == usual
+    assert scale.holding((-5, 5))[1] > 5
+    assert scale.holding((-1, 2)) == usual
     assert scale.holding((0, 0.01))[1] < 0.02
     low, high = scale.holding((5, 5))
     assert low < 5 < high
