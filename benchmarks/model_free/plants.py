@@ -25,15 +25,15 @@ class Plant:
     """A task with no model, and the function that performs it.
 
     Attributes:
-        ends_at_goal: whether its runs differ in length.
         estimates: a quicker stand-in for `run`, on a list of values. Only the search for an optimum
             may use it.
+        restarts: how many more searches an optimum needs, where the costs have several minima.
     """
 
     task: ParameterTask
     run: Callable[[dict[str, float], int], Performance]
-    ends_at_goal: bool = False
     estimates: Callable[[list[dict[str, float]]], list[Performance]] | None = None
+    restarts: int = 0
 
     def perform(self, x, seed):
         return self.run(self.task.space.values(x).values, seed)
@@ -172,8 +172,7 @@ def follow(values, seed):
 
 @cache
 def follower():
-    task = _task("follower", FOLLOWER_PARAMETERS, FOLLOWER_SIGNALS)
-    return Plant(task, follow, ends_at_goal=True)
+    return Plant(_task("follower", FOLLOWER_PARAMETERS, FOLLOWER_SIGNALS), follow, restarts=2)
 
 
 PROCESS_PARAMETERS = {

@@ -22,7 +22,7 @@ OPTIMA = Path(__file__).resolve().parents[1] / "results" / "optima"
 SUITES = {"tuning": (tuning_tastes, 400_000), "reported": (reported_tastes, 500_000)}
 SEEDS_A_PLANT = 10_000
 UNSEEN_SEEDS = range(2**31, 2**31 + 4)  # those of a study are all lower
-MOST_DRAWS = 12
+DRAWS_A_FAMILY = 4  # if none leaves enough to gain, the next family of its kind is tried
 HIDDEN_SPREAD = 0.2  # of a hidden controller about the start, as a share of each range
 SURVEY_RUNS = 400  # over the whole box; the search begins at the best of them
 POPULATION = 24
@@ -69,20 +69,22 @@ def make_problem(plant_name, suite, index):
     """Return a problem. It costs a few seconds until its optimum is cached."""
     plant, (tastes, first_seed) = PLANTS[plant_name](), SUITES[suite]
     seed = first_seed + SEEDS_A_PLANT * list(PLANTS).index(plant_name) + index
-    family, origin = tastes.FAMILIES[index % len(tastes.FAMILIES)], plant.task.space.start
+    turn, origin = index % len(tastes.FAMILIES), plant.task.space.start
+    families = tastes.FAMILIES[turn:] + tastes.FAMILIES[:turn]
+    alike = [each for each in families if each.kind == families[0].kind]
     nominal, file = plant.perform(origin, 0), OPTIMA / f"no-model-{plant_name}-{suite}.jsonl"
-    for attempt in range(MOST_DRAWS):
-        rng = stream(seed, "taste", attempt)
+    for attempt in range(DRAWS_A_FAMILY * len(alike)):
+        family, rng = alike[attempt // DRAWS_A_FAMILY], stream(seed, "taste", attempt)
         draw = Draw(nominal, lambda _: nominal, rng, partial(_hidden_controller, plant, rng))
         cost = family.make(draw)
-        if plant.ends_at_goal:
-            cost = tastes.with_duration(draw, cost)
+        if plant_name in tastes.ADDED:
+            cost = tastes.ADDED[plant_name](draw, cost)
         start = unseen_cost(plant, cost, origin)
         optimum, best = _cached_optimum(file, f"{index}.{attempt}", plant, cost)
         if start - best >= LEAST_GAP:
             name = f"{plant_name}/{suite}/{index}/{family.name}"
             return TasteProblem(name, family.kind, seed, plant, cost, start, best, optimum)
-    raise RuntimeError(f"The start of {plant_name} is about the best for {family.name}.")
+    raise RuntimeError(f"The start of {plant_name} is about the best for every such taste.")
 
 
 def _hidden_controller(plant, rng):
@@ -126,17 +128,23 @@ def _optimum(plant, cost, rng):
     """Return the best vector that CMA-ES finds, and its mean log cost on the unseen seeds."""
     space, (xs, runs) = plant.task.space, _survey(plant)
     origin = xs[np.argmin([log_cost(cost, [run]) for run in runs])]
-    strategy, leaders, leader = CmaEs(origin, FIRST_STEP, POPULATION), [space.start], (inf, origin)
+    origins = [origin, *[space.start] * plant.restarts]
+    leaders = [space.start, *(x for each in origins for x in _leaders(plant, cost, each, rng))]
+    return min(((x, unseen_cost(plant, cost, x)) for x in leaders), key=lambda found: found[1])
+
+
+def _leaders(plant, cost, origin, rng):
+    """Search from one origin, and yield the best of every few generations."""
+    strategy, leader = CmaEs(origin, FIRST_STEP, POPULATION), (inf, origin)
     for generation in range(1, MOST_GENERATIONS + 1):
         drawn = strategy.draw(rng)
-        xs = np.clip(drawn, *space.bounds)
+        xs = np.clip(drawn, *plant.task.space.bounds)
         costs = np.array([log_cost(cost, [run]) for run in _search_runs(plant, xs)])
         strategy.update(drawn, costs + BOUND_PENALTY * np.sum((drawn - xs) ** 2, axis=1))
         leader = min(leader, (costs.min(), xs[costs.argmin()]), key=lambda found: found[0])
         converged = np.sort(costs)[POPULATION // 4] < costs.min() + TOLERANCE
         if converged or generation % CHECKED_EVERY == 0:
-            leaders.append(leader[1])
+            yield leader[1]
             leader = inf, leader[1]
         if converged:
-            break
-    return min(((x, unseen_cost(plant, cost, x)) for x in leaders), key=lambda found: found[1])
+            return

@@ -31,3 +31,5 @@ FAMILIES = tuple(
     replace(family, make=lookalike) if family.name == "lookalike" else family
     for family in development.FAMILIES
 )
+# What every taste for a plant also cares about.
+ADDED = {"follower": with_duration}
