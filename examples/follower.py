@@ -15,6 +15,7 @@ LONGEST_RUN = 200.0
 DRIVE_LAG = 0.35  # seconds
 MOST_TURN_RATE = 1.5  # rad/s
 POSITION_NOISE = 0.01  # m
+GOAL_TOLERANCE = 0.15  # m
 SPACING = 0.02  # m, between the points of the plan
 CORNERS = [(0, 0), (2, 0), (2, 1.5), (4, 1.5), (5, 0.5), (6, 0.5)]
 
@@ -34,7 +35,7 @@ def follow(lookahead: float, speed: float, slowing: float, seed: int) -> list[li
     for step in range(round(LONGEST_RUN / PERIOD)):
         ahead = range(nearest, min(nearest + 50, len(points)))
         nearest = min(ahead, key=lambda i: math.dist(points[i], (x, y)))
-        if nearest == len(points) - 1:
+        if (len(points) - nearest) * SPACING < GOAL_TOLERANCE:
             break
         goal = points[min(nearest + round(lookahead / SPACING), len(points) - 1)]
         dx, dy = (

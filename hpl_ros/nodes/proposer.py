@@ -107,6 +107,9 @@ class Proposer:
 
     def _on_performance(self, trial: Trial[Any], performance: Performance) -> None:
         self._study.store.performed(trial, performance)
+        if self._study.problem.unjudged_runs:
+            # One that ends while the operator watches would not be saved until they answer.
+            self._study.store.journal.commit()
         self._changed |= self._study.pair is None
 
     def _on_arming(self, live: Live) -> None:

@@ -1,5 +1,6 @@
 """Functions and commands, each in real processes."""
 
+import os
 import subprocess
 import sys
 import time
@@ -79,7 +80,9 @@ def test_a_hang_is_ended_with_all_that_it_started(local_trial, tmp_path):
 
 def test_a_trial_does_not_outlive_a_killed_study(write_task, tmp_path):
     task = write_task("command", WITH_A_CHILD + "    time.sleep(100)")
-    with subprocess.Popen([sys.executable, "-m", "hpl_ros", "check", task]) as hpl:
+    with subprocess.Popen(
+        [sys.executable, "-m", "hpl_ros", "check", task], env=os.environ | {"TMPDIR": str(tmp_path)}
+    ) as hpl:
         until(lambda: (tmp_path / "children").exists() and (tmp_path / "children").read_text())
         hpl.kill()
     until(lambda: not alive(tmp_path))

@@ -12,7 +12,13 @@ import numpy as np
 
 from hpl_ros.common.arrays import Array, Indices, Matrix, Vector
 from hpl_ros.learners.taste import criteria
-from hpl_ros.learners.taste.features import LOG_OFFSET, PATH_AXES, PROJECTIONS, Features
+from hpl_ros.learners.taste.features import (
+    LOG_OFFSET,
+    MAX_FEATURE,
+    PATH_AXES,
+    PROJECTIONS,
+    Features,
+)
 
 LOOKUP_SIZE = 4096  # entries in the inverse CDF from which a metric is drawn
 MIN_LABELLED_WEIGHT = 0.15  # a term with a smaller share of the weight gets no label
@@ -211,8 +217,9 @@ def log_uniform(point: Array, low: float | Vector, high: float | Vector) -> Arra
 
 
 def _ratios(logs: Matrix) -> Matrix:
-    """Return metric / baseline, from its feature."""
-    return np.asarray(np.maximum(np.exp(logs.astype(np.float32)) - LOG_OFFSET, 0))
+    """Return metric / baseline, from its feature. A drawn feature may be absurdly large."""
+    ratios = np.exp(np.minimum(logs.astype(np.float32), 2 * MAX_FEATURE))
+    return np.asarray(np.maximum(ratios - LOG_OFFSET, 0))
 
 
 def _inverse_cdf(odds: Vector) -> Indices:
