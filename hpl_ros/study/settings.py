@@ -10,7 +10,6 @@ from hpl_ros.common.plugins import is_plugin, locate_plugin
 from hpl_ros.common.schema import Field, validator
 from hpl_ros.errors import InvalidInput, choices
 from hpl_ros.judges.noise_model import JudgeNoise
-from hpl_ros.learners.factory import chosen_learner
 
 MOST_JUDGMENTS = 1_000_000
 LONGEST_NAME = 64
@@ -82,6 +81,9 @@ class Settings(JudgeNoise):
 
     def learner_for(self, dimension: int) -> str:
         """Return the name of the learner that searches this many dimensions."""
+        # Imported here, so that `--help` loads no NumPy.
+        from hpl_ros.learners.factory import chosen_learner
+
         return "taste" if self.choices > 2 else chosen_learner(self.learner, dimension)
 
     @property
