@@ -325,6 +325,12 @@ class Study:
                 and (aborts < MOST_ABORTS or kind == "closing")
             ):
                 log.info("A candidate was aborted: %s.", performance.aborted)
+                # With no model, the sides that finished have something to teach as well.
+                for side_run in sides if self.problem.simulator is None else ():
+                    if not isinstance(side_run, Candidate):
+                        self.store.write(
+                            events.Probed((self.store.candidate(*side_run, kept=True),))
+                        )
                 self.store.write(events.Observed((self.store.candidate(x, trial, kept=True),)))
                 return None
             sides.append((x, trial))

@@ -106,3 +106,37 @@ def test_a_start_that_aborted_at_once_still_gives_finite_costs(name, samples, la
     state[-1] = last
     start = Performance(np.arange(samples), state, np.zeros((samples, 2)), state[:, :1], "fell")
     assert np.isfinite(make_taste(name, start, 0)(sine(1)))
+
+
+@pytest.mark.parametrize(
+    ("accuracy", "expected"), [(0.9, [5, 85, 5, 5]), (0.5, [25] * 4), (0.1, [5, 5, 85, 5])]
+)
+def test_of_four_it_picks_the_best_or_the_worst_or_slips_to_any(accuracy, expected):
+    oracle = Oracle(lambda run: run.state[0, 1], JudgeNoise(accuracy=accuracy), 0)
+    runs = [sine(size) for size in (2, 1, 4, 3)]
+    answers = Counter(oracle.judge(number, *runs) for number in range(1000))
+    assert [answers[side] / 10 for side in "abcd"] == pytest.approx(expected, abs=4)
+
+
+def test_it_cannot_tell_apart_what_differs_by_less_than_its_sight():
+    assert shares(1, 1.08, range(20), sight=0.1) == {"tie": 1}
+    assert shares(1, 1.15, range(20), sight=0.1) == {"a": 1}
+
+
+@pytest.mark.parametrize(
+    ("cost", "kind"),
+    [
+        (cost_terms.peak_effort, "less_effort"),
+        (lambda run: np.abs(run.rates).mean(), "calmer"),
+        (lambda run: np.maximum(-run.output_error, 0).mean(), "faster"),
+        (lambda run: np.maximum(run.output_error, 0).mean(), "less_overshoot"),
+    ],
+)
+def test_half_of_its_answers_have_a_hint_from_its_cost_and_one_in_five_is_wrong(cost, kind):
+    time = np.linspace(0, 6, 61)[:, None]
+    state = np.exp(-time / 2) * np.hstack([-np.cos(3 * time), 3 * np.sin(3 * time)])
+    run = Performance(time[:, 0], state, 0 * state, state[:, :1])
+    oracle = Oracle(cost, JudgeNoise(hints=0.5), 0)
+    hints = [hint.kind for n in range(300) for hint in oracle.feedback(n, run, run).hints]
+    assert len(hints) / 300 == pytest.approx(0.5, abs=0.07)
+    assert hints.count(kind) / len(hints) == pytest.approx(0.8, abs=0.08)

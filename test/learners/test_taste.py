@@ -6,9 +6,14 @@ import pytest
 
 from hpl_ros import Performance, make_learner
 from hpl_ros.errors import InvalidInput
+from hpl_ros.feedback import SIDES, Feedback, Hint
 from hpl_ros.learners import Pair
+from hpl_ros.learners.protocol import Question, Recollection
 from hpl_ros.learners.taste.criteria import likely_labels
+from hpl_ros.learners.taste.features import Features
+from hpl_ros.learners.taste.hints import located
 from hpl_ros.learners.taste.response_metrics import MetricSet
+from hpl_ros.peak_limit import PeakLimit
 from hpl_ros.signals import Signals
 
 START = np.array([2.0, 6.0])
@@ -264,3 +269,135 @@ def test_related_criteria_are_labelled_broadly_until_one_stands_out():
     assert likely_labels({"smooth effort": 0.4, "low peak effort": 0.3}, {}) == ("low effort",)
     assert likely_labels({"smooth effort": 0.6, "low peak effort": 0.3}, {}) == ("smooth effort",)
     assert likely_labels({"smooth effort": 0.4, "quick settling": 0.3}, {}) == ()
+
+
+def answer_questions(learner, cost, count, choices=2, reuse=False, worst=False):
+    for _ in range(count):
+        question = learner.question(choices, reuse)
+        runs = [perform(x) for x in question.xs]
+        side = SIDES[(np.argmax if worst else np.argmin)([*map(cost, runs)])]
+        learner.learn(question, Feedback(side), runs, accuracy=0.05 if worst else None)
+        yield question
+
+
+@pytest.mark.parametrize("worst", [False, True])
+def test_a_few_questions_of_four_are_enough_even_from_an_inverted_judge(learner, worst):
+    for question in answer_questions(learner, brisk, 12 if worst else 6, 4, worst=worst):
+        assert len(np.unique(question.xs, axis=0)) == 4
+    assert regret(brisk, learner.best()) < 0.15
+
+
+@pytest.mark.parametrize(
+    ("kind", "measure"),
+    [
+        ("faster", lambda run: np.abs(run.error[:, 0]).mean()),
+        ("less_effort", lambda run: np.abs(run.effort).max()),
+        ("calmer", lambda run: np.abs(run.state[:, 1]).max()),
+    ],
+)
+def test_the_next_question_visibly_answers_a_hint(learner, kind, measure):
+    question = Question(np.array([[8.0, 8.0], [6.0, 5.0]]))
+    learner.learn(question, Feedback("both_bad", hints=(Hint(kind),)))
+    before, after = ([measure(perform(x)) for x in q.xs] for q in (question, learner.question()))
+    assert min(after) < 0.92 * min(before)
+
+
+def test_hints_teach_the_taste_but_cannot_overrule_the_answers(fresh, trained):
+    soft, stiff = [1.5, 3.0], [20.0, 9.0]
+    chances = {}
+    for kind in ("faster", "less_effort"):
+        learner = copy.deepcopy(fresh)
+        learner.learn(Question(np.array([START, START])), Feedback("tie", hints=(Hint(kind),)))
+        chances[kind] = learner.chance(Pair(stiff, soft))
+    assert chances["faster"] > chances["less_effort"] + 0.15
+
+    learner = copy.deepcopy(fresh)
+    for pair, answer, runs, _ in trained[1]:
+        wrong = Feedback(answer, hints=(Hint("smoother"),))
+        learner.learn(Question(np.array([pair.a, pair.b])), wrong, runs)
+    assert regret(brisk, learner.best()) < 0.15
+
+
+def test_a_hint_about_a_moment_is_about_the_joint_that_is_off_then():
+    time = np.linspace(0, 10, 101)
+    error = np.exp(-((time[:, None] - [2, 7]) ** 2))
+    run = Performance(time, np.hstack([error, 0 * error]), np.zeros((101, 4)), error)
+    assert [located(Hint("faster", at=at), run).signal for at in (2, 7, 10)] == ["x1", "x2", ""]
+
+
+def test_a_limit_holds_for_all_that_is_shown_or_recommended_until_it_is_lifted(trained):
+    learner = copy.deepcopy(trained[0])
+    peak = PeakLimit("effort", "u1", 0).peak
+    most = 0.6 * peak(perform(learner.best()))
+    learner.limit(PeakLimit("effort", "u1", most))
+    assert 0.7 * most < peak(perform(learner.best())) <= most
+    assert max(peak(perform(x)) for x in learner.question(4).xs) <= most
+    learner.limit(PeakLimit("effort", "u1", None))
+    assert np.array_equal(learner.best(), trained[0].best())
+
+
+def test_the_time_of_an_answer_may_come_after_the_next_question_is_ready(fresh, trained):
+    early, late = copy.deepcopy(fresh), copy.deepcopy(fresh)
+    for (pair, answer, runs, _), seconds in zip(trained[1], [2, 3, 4, 30, 1, 9], strict=False):
+        question = Question(np.array([pair.a, pair.b]))
+        early.learn(question, Feedback(answer, seconds=seconds), runs)
+        late.learn(question, Feedback(answer), runs)
+        late.ask()
+        late.took(seconds)
+    assert same(early.ask(), late.ask())
+    assert early.outlook() == late.outlook()
+
+
+def test_with_reuse_each_question_has_one_side_that_was_performed_before(learner):
+    learner.observe(START, perform(START))
+    performed = {tuple(START)}
+    for question in answer_questions(learner, brisk, 12, reuse=True):
+        assert performed & set(map(tuple, question.xs))
+        performed |= set(map(tuple, question.xs))
+    assert regret(brisk, learner.best()) < 0.15
+
+
+def test_a_taste_carries_over_to_another_plant_and_is_dropped_if_it_no_longer_fits(
+    learner, trained
+):
+    def heavy(x):
+        return perform(3 * x, mass=3.0)
+
+    told = [([heavy(pair.a), heavy(pair.b)], answer) for pair, answer, *_ in trained[1]]
+    features = Features([heavy(START), *(run for runs, _ in told for run in runs)])
+    for runs, answer in told:
+        learner.recollect(
+            Recollection(Feedback(answer), 0.9, None, features.portable(features(runs)))
+        )
+    assert regret(brisk, learner.best()) < 0.2
+    train(learner, wants_overshoot, 25)
+    assert perform(learner.best()).state[:, 0].max() == pytest.approx(1.3, abs=0.08)
+
+
+def test_with_no_preview_it_learns_the_motion_from_the_runs_and_replays_exactly():
+    live, replayed = new_learner(preview=None), new_learner(preview=None)
+    for learner in (live, replayed):
+        learner.observe(START, perform(START))
+    for x in live.probes(6):
+        for learner in (live, replayed):
+            learner.observe(x, perform(x))
+    for told in train(live, brisk, 12):
+        replayed.tell(*told)
+    assert regret(brisk, live.best()) < 0.1
+    assert same(live.ask(), replayed.ask())
+
+
+def test_previews_may_differ_in_length_and_have_no_effort():
+    def until_there(x):
+        run = perform(x)
+        end = np.argmax(np.append(run.state[:, 0], 1) > 0.9) + 2
+        return Performance(
+            run.time[:end], run.state[:end], run.reference[:end], run.effort[:end, :0]
+        )
+
+    learner = new_learner(preview=lambda xs: [*map(until_there, xs)])
+    for _ in range(8):
+        pair = learner.ask()
+        a, b = (until_there(x).time[-1] for x in (pair.a, pair.b))
+        learner.tell(pair, "a" if a < b else "b")
+    assert until_there(learner.best()).time[-1] < 0.2 * until_there(START).time[-1]

@@ -92,7 +92,7 @@ class Planned(Event):
 
 @dataclass(frozen=True, eq=False)
 class Probed(Event):
-    """The performance of a planned candidate."""
+    """An unjudged performance: of a planned candidate, or of a side whose rival was aborted."""
 
     KIND = "probe"
     candidates: tuple[Candidate]
