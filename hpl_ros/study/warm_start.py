@@ -101,7 +101,7 @@ def _portable_metrics(
     if start is None or start.aborted:
         return {}
     features = Features([earlier.recall(start), *(run for runs in shown.values() for run in runs)])
-    return {item: features.portable(features(runs)) for item, runs in shown.items() if runs}
+    return {item: features.portable(runs) for item, runs in shown.items() if runs}
 
 
 def _performances(earlier: Archive, item: WeightedAnswer | Inherited) -> list[Performance]:

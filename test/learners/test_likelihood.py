@@ -68,5 +68,5 @@ def test_the_surrogate_finds_what_matters_and_knows_its_own_error():
     assert np.abs(errors).mean() < 0.06
     assert np.mean(np.abs(errors) < 2 * expected) > 0.9
     assert surrogate.errors(fresh, 400, rng).std(axis=1).mean() == pytest.approx(
-        expected.mean(), rel=0.35
+        expected.mean(), rel=0.15
     )

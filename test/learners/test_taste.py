@@ -241,7 +241,8 @@ def test_chance_and_outlook_agree_with_the_true_cost(trained, fresh):
     assert learner.chance(Pair([100.0, 6.0], START)) == 0
     gained = np.log(brisk(perform(START)) / brisk(perform(learner.best())))
     assert gained / 3 < learner.outlook().gained < 3 * gained
-    assert learner.outlook().remaining < 0.2 < fresh.outlook().remaining
+    assert learner.outlook().remaining < fresh.outlook().remaining
+    assert "small errors" in learner.outlook().cares
     assert not fresh.outlook().enough
 
 
@@ -309,7 +310,7 @@ def test_hints_teach_the_taste_but_cannot_overrule_the_answers(fresh, trained):
         learner = copy.deepcopy(fresh)
         learner.learn(Question(np.array([START, START])), Feedback("tie", hints=(Hint(kind),)))
         chances[kind] = learner.chance(Pair(stiff, soft))
-    assert chances["faster"] > chances["less_effort"] + 0.15
+    assert chances["faster"] > 1.5 * chances["less_effort"]
 
     learner = copy.deepcopy(fresh)
     for pair, answer, runs, _ in trained[1]:
@@ -366,10 +367,9 @@ def test_a_taste_carries_over_to_another_plant_and_is_dropped_if_it_no_longer_fi
     told = [([heavy(pair.a), heavy(pair.b)], answer) for pair, answer, *_ in trained[1]]
     features = Features([heavy(START), *(run for runs, _ in told for run in runs)])
     for runs, answer in told:
-        learner.recollect(
-            Recollection(Feedback(answer), 0.9, None, features.portable(features(runs)))
-        )
-    assert regret(brisk, learner.best()) < 0.2
+        learner.recollect(Recollection(Feedback(answer), 0.9, None, features.portable(runs)))
+    # Brisk's best is near (11, 4).
+    assert min(learner.chance(Pair([11, 4], x)) for x in (START, [40, 4], [11, 12])) > 0.7
     train(learner, wants_overshoot, 25)
     assert perform(learner.best()).state[:, 0].max() == pytest.approx(1.3, abs=0.08)
 

@@ -40,6 +40,8 @@ class Features:
         self.metric_count = metrics.shape[1]
         baseline = np.maximum(metrics[0], 0.25 * np.median(metrics, axis=0))
         self._baseline = np.maximum(baseline, 0.05 * metrics.mean(axis=0)) + TINY
+        # A metric that the start has none of, such as overshoot, needs another unit.
+        self._at_start = np.where(metrics[0] > 0.02 * self._baseline, metrics[0], self._baseline)
         self._origin = paths[0]
 
         error = np.sqrt(np.mean(runs[0].error ** 2, axis=0))
@@ -101,17 +103,20 @@ class Features:
             own[column] = own[parts] @ squares[parts] / (squares[parts].sum() or 1.0)
         return own
 
-    def portable(self, rows: Matrix) -> dict[str, list[float]]:
-        """Return each metric's column of some rows, under a name that another robot can match."""
+    def portable(self, runs: Sequence[Performance]) -> dict[str, list[float]]:
+        """Return each metric as a multiple of the start's, by a name that any robot can match."""
+        ratios = self.metric_set.measure(runs) / self._at_start
         names = (" of ".join(name) for name in self.metric_set.names)
-        return dict(zip(names, rows.T.round(3).tolist(), strict=False))
+        return dict(zip(names, ratios.T.round(4).tolist(), strict=True))
 
     def from_portable(self, metrics: dict[str, list[float]]) -> Matrix:
         """Return rows of features. A joint that the other robot lacks is like its whole."""
-        rows = np.zeros((len(next(iter(metrics.values()))), self.sample.shape[1]))
+        rows = np.tile(self.sample[0], (len(next(iter(metrics.values()))), 1))
+        ratios = np.ones((len(rows), self.metric_count))
         for column, (formula, subject) in enumerate(self.metric_set.names):
-            whole = metrics.get(f"{formula} of {WHOLE_ROBOT}", 0)
-            rows[:, column] = metrics.get(f"{formula} of {subject}", whole)
+            whole = metrics.get(f"{formula} of {WHOLE_ROBOT}", 1)
+            ratios[:, column] = metrics.get(f"{formula} of {subject}", whole)
+        rows[:, : self.metric_count] = self._scaled(ratios * self._at_start, None)
         return rows
 
     def _scaled(self, metrics: Matrix, paths: Array | None) -> Matrix:

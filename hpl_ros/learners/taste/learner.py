@@ -152,6 +152,7 @@ class TasteLearner:
         remaining = stopping.remaining_regret(summary.costs, summary.best, earlier)
         prior = summary.outcomes.prior.draw(POSTERIOR_DRAWS, stream(self._search.seed, "labels"))
         cares = criteria.likely_labels(summary.tastes.labels() if decisive else {}, prior.labels())
+        cares = cares or summary.improved_labels()
         threshold = stopping.regret_threshold(decisive, gained, summary.tastes.minimising_share())
         return Outlook(gained, remaining, remaining < threshold, cares)
 

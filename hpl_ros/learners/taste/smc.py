@@ -14,7 +14,7 @@ NOISE_SCALE_RANGE = (0.05, 0.2)  # the judge's own noise, in log cost
 # For each unit of distance between two performances, the size of what the cost model leaves out.
 MISFIT_RANGE = (0.02, 1.5)
 MISFIT_SKEW = 1.7  # its prior favours the low end, with a median of 0.08
-RESIDUAL_SHARE = 1.0  # of the misfit, which the residual learns
+MOST_RESIDUAL = 0.2  # any more misfit than this is not learnt
 UNEXPLAINED_SHARE = 0.7  # of the misfit, which counts as noise
 MOST_HINT_SHARE = 0.85
 JUDGE_PARAMETERS = 3  # its noise, the misfit, and the share of its hints that come from its cost
@@ -132,7 +132,7 @@ class Particles:
         return slice(JUDGE_PARAMETERS, JUDGE_PARAMETERS + self.cost_model.size)
 
     def _residual(self, points: Matrix, basis: Matrix) -> Matrix:
-        size = RESIDUAL_SHARE * _misfit(points)
+        size = np.minimum(_misfit(points), MOST_RESIDUAL)
         return np.asarray(basis @ (points[self._own.stop :] * size))
 
     def _resampled(self, count: int, random: np.random.Generator) -> Indices:

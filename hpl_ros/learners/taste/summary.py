@@ -6,11 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from hpl_ros.common.arrays import Array, Mask, Matrix, Vector, as_float32
-from hpl_ros.learners.taste import acquisition
+from hpl_ros.learners.taste import acquisition, criteria
 from hpl_ros.learners.taste.features import distance
 from hpl_ros.learners.taste.outcomes import Outcomes
 from hpl_ros.learners.taste.posterior import CostSamples
 from hpl_ros.learners.taste.predictor import Pool
+
+CLEAR_FALL = 0.05  # in the mean logarithm of a criterion's metrics
 
 FeaturesAndCosts = tuple[Vector, Vector]
 
@@ -44,6 +46,25 @@ class PosteriorSummary:
         if allowed and not self.outcomes.evidence.decisive:
             return 0
         return acquisition.recommend(self.costs, allowed)
+
+    def improved_labels(self) -> tuple[str, ...]:
+        """Return what nearly every likely taste's best candidate improves on the start.
+
+        This needs no agreement on the form of the cost. One label stands for related criteria.
+        """
+        if not (features := self.outcomes.features) or not self.best:
+            return ()
+        metrics = self.pool.features[:, 0, : features.metric_count]
+        falls = metrics[0] - metrics[self.costs.argmin(axis=0)]
+
+        def is_clear(criterion: criteria.Criterion) -> bool:
+            odds = features.minimise_prior * [c is criterion for c in features.metric_set.criteria]
+            return bool(
+                np.mean(falls @ odds > CLEAR_FALL * odds.sum()) > acquisition.MIN_CONFIDENCE
+            )
+
+        found = (next(filter(is_clear, group), None) for group in criteria.RELATED_CRITERIA)
+        return tuple(each.minimise_label for each in found if each)
 
     def among(self, keys: set[bytes]) -> Mask:
         """Return which rows are the vectors with these bytes."""

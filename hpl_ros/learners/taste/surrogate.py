@@ -52,9 +52,7 @@ class Surrogate:
 
     def deviation(self, points: Matrix) -> Matrix:
         """Return (points, columns): the standard deviation of each prediction."""
-        own = 1 + CONSTANT_VARIANCE + LINEAR_VARIANCE * np.sum((points / self.lengths) ** 2, axis=1)
-        left = np.maximum(own - np.sum(self._cross(points) ** 2, axis=1), 0)
-        return np.outer(np.sqrt(left), self._deviation)
+        return np.outer(self._unit_deviation(points), self._deviation)
 
     def errors(self, points: Matrix, count: int, random: np.random.Generator) -> Array:
         """Return (points, count, columns): draws of the truth less the mean (Matheron's rule).
@@ -73,8 +71,15 @@ class Surrogate:
             return np.asarray(np.hstack([waves / FOURIER_FREQUENCIES**0.5, *line]) @ weights)
 
         known = self._cross(points) @ (self._whiten @ (prior(self._points) + noise))
-        half = (prior(points / self.lengths) - known).reshape(len(points), count // 2, -1)
+        drawn = prior(points / self.lengths) - known
+        # So few frequencies leave out fine detail, which is most of the error near a run.
+        drawn *= (self._unit_deviation(points) / np.sqrt(np.mean(drawn**2, axis=1)))[:, None]
+        half = drawn.reshape(len(points), count // 2, -1)
         return np.asarray(np.concatenate([half, -half], axis=1) @ self._axes)
+
+    def _unit_deviation(self, points: Matrix) -> Vector:
+        own = 1 + CONSTANT_VARIANCE + LINEAR_VARIANCE * np.sum((points / self.lengths) ** 2, axis=1)
+        return np.asarray(np.sqrt(np.maximum(own - np.sum(self._cross(points) ** 2, axis=1), 0)))
 
     def _cross(self, points: Matrix) -> Matrix:
         return np.asarray(_kernel(points / self.lengths, self._points) @ self._whiten.T)
