@@ -19,6 +19,7 @@ from hpl_ros.study.messages import Command, Live
 
 PERFORMER_TIMEOUT = 8.0  # seconds
 STOP_STYLE = "background: #c0392b; font-weight: bold; padding: 10px 22px;"
+ARM_FIRST = "When it is safe for the robot to move, press Arm."
 ALIKE = (
     "The sides differ little more than two repeats of one controller do. A tie is a fair answer."
 )
@@ -114,6 +115,7 @@ class LiveBar:
         if (style := f"color: {colour}; font-size: 15px;") != self.words.styleSheet():
             self.words.setStyleSheet(style)
         self.arm.setEnabled(live.phase == "disarmed" and not silent)
+        self._window.needed = ARM_FIRST if self.arm.isEnabled() else ""
         self.repeat.setEnabled(bool(self._open_pair()))
         self.invalid.setEnabled(
             bool(self._open_pair()) or self._window.session.study.state == "preparing"

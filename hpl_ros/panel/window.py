@@ -32,7 +32,11 @@ SWAP_QUESTION = (
 
 
 class Window(QWidget):
-    """Shows a session. To add to it, use `add_bar`, `controls.actions` and `pair_view`."""
+    """Shows a session. To add to it, use `add_bar`, `controls.actions` and `pair_view`.
+
+    Attributes:
+        needed: what the operator must do before the study can prepare a question, if anything.
+    """
 
     _posted = pyqtSignal(object)
 
@@ -57,7 +61,7 @@ class Window(QWidget):
             *bindings.watching(self.pair_view),
             Action("Close; nothing is lost", "Ctrl+Q Ctrl+W", "", self.close),
         ]
-        self._page = ""
+        self.needed, self._page = "", ""
         self._written: str | None = None
         self._warned = False
         self._build()
@@ -92,7 +96,10 @@ class Window(QWidget):
         session.update()
         shown = session.shown
         if not (shown and pair_view.scene and all(map(pair_view.scene.fits, shown.runs))):
-            pair_view.dim(status_text.waiting_for(session, self._namespace))
+            needed = (
+                self.needed if session.study.state == "preparing" and not session.reviewing else ""
+            )
+            pair_view.dim(needed or status_text.waiting_for(session, self._namespace))
         elif shown is not pair_view.display:
             pair_view.present(shown)
             # Each pair starts blind.

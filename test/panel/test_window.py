@@ -276,3 +276,11 @@ def test_a_count_beyond_the_budget_is_shown_alone(window):
 
     assert "8 of 8 judgments" in said(8)
     assert "14 judgments" in said(14)
+
+
+def test_the_views_say_that_a_disarmed_robot_waits_for_the_operator(window):
+    bar = LiveBar(window, print, print)
+    for phase, said in (("disarmed", "press Arm"), ("holding", "Waiting for the robot")):
+        bar.on_live(Live(robot="rehearsal", phase=phase))
+        tell(window, state="preparing", pair="")
+        assert said in window.pair_view.state.waiting_for

@@ -17,7 +17,8 @@ from hpl_ros.panel.render.renderer import RunsBySide, Size
 from hpl_ros.panel.widgets.theme import FAINT, LINE, SIDES, TEXT, pen
 from hpl_ros.robot.spec.task import PushSpec
 
-TOP = 30  # pixels, as are the next three
+TOP = 30  # pixels, as are the next four
+EDGE = 12
 SMALLEST_SQUARE = 28
 FARTHEST = 50_000
 ROBOT = np.array([[11, 0], [-8, 7], [-4, 0], [-8, -7]])
@@ -47,7 +48,10 @@ class Plane:
         self, painter: QPainter, size: Size, runs: RunsBySide, time: float, pushes: list[PushSpec]
     ) -> None:
         room, zoom = np.subtract(size, (0, TOP)), self._camera.zoom_factor
-        scale, first = zoom * float(np.min(room / self._spans)), next(iter(runs.values()))
+        scale, first = (
+            zoom * float(np.min((room - 2 * EDGE) / self._spans)),
+            next(iter(runs.values())),
+        )
         robot = first.trail[first.passed(time) - 1]
         centre = robot + (self._centre - robot) / max(zoom, 1) ** 2
 
