@@ -1,5 +1,5 @@
 # Nav2's regulated pure pursuit (Jazzy), from its defaults, on `hpl example --base-only`.
-# For a real robot, remove `simulation`, `use_sim_time` and `reset`, and give a path of your own.
+# For a real robot, remove `simulation`, `use_sim_time` and `reset`, and make the plan relative.
 node: /controller_server
 
 parameters:

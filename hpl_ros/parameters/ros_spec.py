@@ -56,17 +56,23 @@ class StepSpec(Schema):
 
 
 class PlanSpec(Schema):
-    """The path that a mobile robot should follow. A run that leaves it by `within` m is aborted."""
+    """The path that a mobile robot should follow. A run that leaves it by `within` m is aborted.
+
+    `relative` points are measured from where the robot is when each run begins, x forwards.
+    """
 
     topic: str | None = Field(default=None, regex=ROS_NAME, max_length=200)
     points: list[tuple[float, float]] | None = Field(default=None, min_items=2, max_items=10_000)
     frame: str = "odom"
+    relative: bool = False
     within: float = Field(default=0.5, gt=0)
 
     @root_validator(skip_on_failure=True)
     def _one_source(cls, values: dict[str, Any]) -> dict[str, Any]:
         if (values["topic"] is None) == (values["points"] is None):
             raise ValueError("give either a 'topic' or 'points'")
+        if values["relative"] and values["topic"]:
+            raise ValueError("only 'points' can be 'relative'")
         if values["points"] and len(set(values["points"])) < 2:
             raise ValueError("the points are all the same. Give a path with some length")
         return values

@@ -67,11 +67,28 @@ def test_a_run_is_timed_by_its_stamps_and_measured_against_the_plan(configure):
     for i, late in enumerate([0, 0.2, 0, 0.1, 0], 1):
         recorder.at(100 + i / 4 + late, "/odom", odometry(7 + i / 4, -i / 4, 0.1, 3.1 * (-1) ** i))
     recorder.end()
-    run = recorder.performance()
+    run = recorder.run.performance()
     assert run.time == pytest.approx([0, 0.25, 0.5, 0.75, 1])
     assert run.error[:, :2] == pytest.approx(np.tile([0, 0.1], (5, 1)))
     assert np.abs(run.error[:, 2]) == pytest.approx(np.full(5, math.pi - 3.1))
     assert not run.effort.any()
+
+
+def test_a_relative_plan_begins_where_the_robot_is_and_any_other_only_at_its_start(configure):
+    recorder = Timed(configure(MOBILE, plan={"points": [[0, 0], [2, 0]]}))
+    recorder.at(100, "/odom", odometry(1, 1.9, 0))
+    with pytest.raises(Fault, match=r"1\.9 m along its plan"):
+        recorder.begin()
+    recorder = Timed(configure(MOBILE, plan={"points": [[0, 0], [2, 0]], "relative": True}))
+    recorder.at(100, "/odom", odometry(1, 5, 3, math.pi / 2))
+    recorder.begin()
+    assert recorder.plan.points[-1] == pytest.approx([5, 5])
+    for i in (1, 2, 3):
+        recorder.at(100 + i / 4, "/odom", odometry(1 + i / 4, 4.9, 3 + i / 2, math.pi / 2))
+    recorder.end()
+    run = recorder.run.performance()
+    assert run.state[-1] == pytest.approx([1.5, 0.1, 0])
+    assert run.reference[-1] == pytest.approx([1.5, 0, 0])
 
 
 def test_a_run_keeps_its_first_plan_and_is_aborted_far_from_it(configure):
@@ -121,7 +138,7 @@ def test_a_set_point_holds_from_before_the_run_until_it_changes(configure):
     recorder.begin()
     for time, topic in ((0.1, "/y"), (0.2, "/y"), (0.25, "/r"), (0.3, "/y")):
         recorder.at(100 + time, topic, Float64(data=2.0))
-    assert recorder.performance().reference[:, 0].tolist() == [1, 1, 2]
+    assert recorder.run.performance().reference[:, 0].tolist() == [1, 1, 2]
 
 
 def test_steps_are_small_shrink_after_aborts_and_still_cross_the_range(configure):

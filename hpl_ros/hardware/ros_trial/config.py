@@ -3,12 +3,14 @@
 import re
 
 from hpl_ros.errors import InvalidInput, choices
+from hpl_ros.hardware.ros_trial.plan import PlannedPath
 from hpl_ros.parameters.columns import wanted_columns
 from hpl_ros.parameters.ros_spec import RosTrialSpec, StepSpec
 from hpl_ros.parameters.task import ParameterTask
 
 ROBOT_REACH = 0.15  # of each parameter's range, so that seven steps cross it
 SIMULATION_REACH = 0.5
+DEFAULT_TIMEOUT = 60.0  # seconds
 SHORTEST_HEARTBEAT_TIMEOUT = 1.0  # seconds
 PLAN_COLUMNS = ("plan:x", "plan:y", "plan:yaw", "plan:offset", "plan:remaining")
 _TOPIC_COLUMN = re.compile(r"((?:/[A-Za-z_]\w*)+):(.+)", re.ASCII)
@@ -22,6 +24,8 @@ class RosTrialConfig:
         fields: by topic, the field of each column that is recorded from it.
         measured: the columns of the outputs. Their topics must not fall silent in a run.
         position: the columns of x and y on the plane, if there is a plan.
+        heading: the columns whose reference is the plan's direction.
+        plan: the one that the task's own points give.
         nodes: the names of the tuned ROS parameters, by node.
         stop: the task's stop, after a cancel of each action that it starts and does not cancel.
         steps: every step.
@@ -30,7 +34,9 @@ class RosTrialConfig:
     def __init__(self, task: ParameterTask, rehearsal: bool) -> None:
         if not (task.trial and task.trial.ros and task.spec.signals):
             raise InvalidInput(f"The task {task.name} has no 'ros' trial.")
-        self.task, self.signals, self.timeout = task, task.spec.signals, task.trial.timeout
+        self.task, self.signals = task, task.spec.signals
+        stated = "timeout" in task.trial.__fields_set__
+        self.timeout = task.trial.timeout if stated else DEFAULT_TIMEOUT
         self.spec: RosTrialSpec = task.trial.ros
         spec = self.spec
         self.simulated = spec.simulation and rehearsal
@@ -59,6 +65,15 @@ class RosTrialConfig:
             raise InvalidInput(
                 "A plan needs the robot's position. Record it as two outputs, and name them, as "
                 "in 'path: {x: x, y: y}'."
+            )
+        plan, outputs = spec.plan, self.signals.outputs
+        self.heading = [self.columns[each.name] for each in outputs if each.reference == "plan:yaw"]
+        self.plan = PlannedPath.through(plan.points, plan.frame) if plan and plan.points else None
+        self.relative = bool(plan and plan.relative)
+        if self.relative and not (self.heading and self.heading[0] in self.measured):
+            raise InvalidInput(
+                "A relative plan needs the robot's heading. Record it as an output with "
+                "'reference: plan:yaw'."
             )
         self.fields: dict[str, dict[str, str]] = {}
         for column in wanted_columns(self.signals)[0]:

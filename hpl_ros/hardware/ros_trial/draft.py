@@ -113,7 +113,7 @@ def _plan(survey: NodeSurvey) -> dict[str, Any]:
     if not _odometry(survey):
         return {}
     if _of(survey.actions, FOLLOW_PATH):
-        return {"points": FIRST_PLAN, "frame": "odom", "within": 0.5}
+        return {"points": FIRST_PLAN, "relative": True, "frame": "odom", "within": 0.5}
     paths = _of(survey.subscribes, PATH) or _of(survey.publishes, PATH)
     return {"topic": paths[0], "within": 0.5} if paths else {}
 

@@ -13,6 +13,12 @@ MOST_POSES = 20_000
 SEARCH_WINDOW = 0.5  # m along the plan, either way from where the robot last was
 
 
+def turned(points: Matrix, angle: float) -> Matrix:
+    """Return (N, 2) points, turned anticlockwise about the origin."""
+    cos, sin = np.cos(angle), np.sin(angle)
+    return np.asarray(points @ np.array([[cos, sin], [-sin, cos]]))
+
+
 @dataclass(frozen=True)
 class PlanPoint:
     """The point of a plan that is nearest to a robot.
@@ -55,6 +61,10 @@ class PlannedPath:
         spline = CubicSpline(knots.lengths, knots.points, bc_type="natural")
         count = min(int(knots.lengths[-1] / SPACING) + 2, MOST_POSES)
         return cls(spline(np.linspace(0, knots.lengths[-1], count)), frame)
+
+    def placed(self, x: float, y: float, yaw: float) -> "PlannedPath":
+        """Return this path, turned by `yaw` about its origin, and moved to (x, y)."""
+        return PlannedPath(turned(self.points, yaw) + np.array([x, y]), self.frame)
 
     def at(self, length: float) -> Vector:
         """Return the point at a distance along the line, or its nearer end."""

@@ -13,10 +13,7 @@ from hpl_ros.errors import InvalidInput
 from hpl_ros.hardware.faults import Fault, LimitBreach, RunFailure
 from hpl_ros.hardware.ros_trial.config import PLAN_COLUMNS, RosTrialConfig
 from hpl_ros.hardware.ros_trial.plan import PlannedPath, PlanTracker
-from hpl_ros.parameters.columns import Series, from_series
-from hpl_ros.performance import Performance
-
-FEWEST_SAMPLES = 3
+from hpl_ros.hardware.ros_trial.recording import HeardRun
 
 
 class TopicRecorder:
@@ -29,6 +26,8 @@ class TopicRecorder:
 
     Attributes:
         latest: the last finite value of each column.
+        plan: the latest, in the frame of the robot's position.
+        run: what has been heard since `begin`. `watch` empties it.
     """
 
     def __init__(self, config: RosTrialConfig, clock: Callable[[], float]) -> None:
@@ -36,14 +35,11 @@ class TopicRecorder:
         self.latest: dict[str, float] = {}
         self._heard: dict[str, tuple[float, float]] = {}  # by column: when, and with which stamp
         self._unreadable: dict[str, str] = {}
-        self._rows: dict[str, list[tuple[float, float, float]]] = {}  # clock, stamp and value
-        self._before: dict[str, float] = {}
-        self._began, self._ticked = 0.0, (0.0, -math.inf)
+        self.run, self._ticked = HeardRun(config), (0.0, -math.inf)
         self._watching = self._recording = self._plan_is_final = False
         self._fault: Fault | None = None
-        self._frame, plan = "", config.spec.plan
-        self.plan = PlannedPath.through(plan.points, plan.frame) if plan and plan.points else None
-        self._followed, self._plan_is_current = self.plan, self.plan is not None
+        self._frame, self.plan, plan = "", config.plan, config.spec.plan
+        self._plan_is_current = bool(config.plan) and not config.relative
         self._tracker: PlanTracker | None = None
         self._limits = {
             each.name: (config.columns[each.name], *each.limits)
@@ -56,7 +52,7 @@ class TopicRecorder:
 
     @property
     def elapsed(self) -> float:
-        return self._clock() - self._began if self._recording else 0.0
+        return self._clock() - self.run.began if self._recording else 0.0
 
     def hear(self, topic: str, message: Any, now: float) -> None:
         stamp, config = stamp_of(message), self._config
@@ -110,16 +106,27 @@ class TopicRecorder:
     def watch(self) -> None:
         """Watch the limits. A reset may begin outside one, which counts once it is inside."""
         self._watching, self._fault, self._within = True, None, set()
+        self.run = HeardRun(self._config)
 
     def begin(self) -> None:
-        """Begin to record. Raise Fault if the robot is not within its limits."""
-        self._tracker = None
+        """Begin to record. Raise Fault if the robot is not where a run may begin."""
+        config, self._tracker = self._config, None
+        if config.plan and config.relative:
+            pose = (self.latest[column] for column in [*config.position, config.heading[0]])
+            self.plan, self._plan_is_current = config.plan.placed(*pose), True
+            self._plan_is_final = True
         self._locate()
         if outside := self._outside():
             raise Fault(f"before the run, {next(iter(outside.values()))}")
+        if config.plan and config.spec.plan:
+            along = config.plan.lengths[-1] - self.latest["plan:remaining"]
+            if along > config.spec.plan.within:
+                raise Fault(f"before the run, the robot was {along:.3g} m along its plan")
         self._watching = self._recording = True
-        self._began, self._rows, self._before = self._clock(), {}, dict(self.latest)
-        self._within = set(self._limits)
+        self.run, self._within = (
+            HeardRun(config, self._clock(), dict(self.latest)),
+            set(self._limits),
+        )
 
     def check(self, now: float) -> None:
         """Raise the Fault that ends a reset or a run, if there is one."""
@@ -131,8 +138,8 @@ class TopicRecorder:
             raise RunFailure("the time went backwards")
 
     def end(self) -> None:
+        self.run.plan = self.plan
         # The next run may get a plan of its own, so this one must not abort it meanwhile.
-        self._followed = self.plan
         self._plan_is_current &= not self._plan_is_final
         self._watching = self._recording = self._plan_is_final = False
 
@@ -145,24 +152,12 @@ class TopicRecorder:
             [latest.get(each, 0.0) if isinstance(each, str) else each for each in sources],
         )
 
-    def performance(self, aborted: str | None = None) -> Performance:
-        """Return the last run. Raise RunFailure if it was not aborted, and too little was heard."""
-        try:
-            return from_series(self._series(), self._config.task, aborted)
-        except RunFailure:
-            if aborted:
-                return self._config.task.aborted_run(aborted)
-            raise
-
-    def forget(self) -> None:
-        self._rows = {}
-
     def _take(self, column: str, value: float, stamp: float) -> None:
         if column.endswith((".yaw", ".roll")) and self._recording and column in self.latest:
             value += math.tau * round((self.latest[column] - value) / math.tau)
         self.latest[column] = value
         if self._recording:
-            self._rows.setdefault(column, []).append((self._clock(), stamp, value))
+            self.run.rows.setdefault(column, []).append((self._clock(), stamp, value))
 
     def _locate(self) -> None:
         position = [self.latest[each] for each in self._config.position if each in self.latest]
@@ -193,43 +188,3 @@ class TopicRecorder:
         self._within.update(name for name in watched if name not in outside)
         for name in sorted(self._within.intersection(outside)):
             self._fault = self._fault or LimitBreach(outside[name])
-
-    def _series(self) -> dict[str, Series]:
-        config, series = self._config, dict[str, Series]()
-        references = [each.reference for each in config.signals.outputs]
-        for column in (column for fields in config.fields.values() for column in fields):
-            clock, stamps, values = np.reshape(self._rows.get(column, []), (-1, 3)).T
-            # Stamps have no jitter, but another computer's may have an offset.
-            if len(stamps) and stamps.all() and (np.diff(stamps) > 0).all():
-                clock = stamps + (clock - stamps).min()
-            if column in config.measured:
-                if len(clock) < FEWEST_SAMPLES:
-                    raise RunFailure(
-                        f"the run ended with {len(clock)} samples of {column}. If its last step "
-                        "only starts the motion, add a 'wait' or an 'until' after it"
-                    )
-            elif column in references and column not in self.latest:
-                raise RunFailure(f"no value of {column} came")
-            elif (column in references and column in self._before) or not len(clock):
-                # A set-point that was published earlier still holds, and so does silence.
-                before = self._before.get(column, 0.0)
-                first = clock.min(initial=self._began) - config.stale
-                clock, values = np.append(first, clock), np.append(before, values)
-            series[column] = clock, values
-        return series | self._plan_series(series)
-
-    def _plan_series(self, series: dict[str, Series]) -> dict[str, Series]:
-        config = self._config
-        if not config.spec.plan:
-            return {}
-        if not self._followed:
-            raise RunFailure(f"no plan came on {config.spec.plan.topic}")
-        (time, x), tracker = series[config.position[0]], PlanTracker(self._followed)
-        y = np.interp(time, *series[config.position[1]])
-        table = np.array([astuple(tracker.nearest(*each)) for each in zip(x, y, strict=True)])
-        columns = dict(zip(PLAN_COLUMNS, table.T, strict=True))
-        for each in config.signals.outputs:
-            if each.reference == "plan:yaw" and each.column in series:
-                turns = round((series[each.column][1][0] - columns["plan:yaw"][0]) / math.tau)
-                columns["plan:yaw"] = columns["plan:yaw"] + math.tau * turns
-        return {name: (time, values) for name, values in columns.items()}

@@ -168,7 +168,6 @@ class TrialSupervisor:
             why = "it was not performed: it is too far from any parameters that have worked"
             self._deliver(request, task.aborted_run(why))
             return False
-        self._recorder.forget()
         self._failure = fault = None
         try:
             # What is wrong before a candidate is set is not its fault.
@@ -223,7 +222,7 @@ class TrialSupervisor:
         try:
             if fault:
                 raise fault
-            run = self._recorder.performance()
+            run = self._recorder.run.performance()
         except Fault as problem:
             self._on_failure(request, trial, problem)
         else:
@@ -245,7 +244,7 @@ class TrialSupervisor:
         repeated = failed and self._failures[values.digest()] >= FAILURES_TO_BLAME
         proven = values == space.values(space.start) or values in self._worked
         if isinstance(fault, LimitBreach) or (repeated and not proven):
-            self._finish(request, trial, self._recorder.performance(str(fault)))
+            self._finish(request, trial, self._recorder.run.performance(str(fault)))
         elif failed and not repeated and self._config.simulated:
             log.warning("A run failed, and is tried again: %s.", fault)
             self._waiting = self._waiting or (request, trial)

@@ -2,6 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from math import inf
 from typing import Any
 
@@ -25,6 +26,8 @@ from hpl_ros.parameters.ros_spec import StepSpec
 QUEUE_DEPTH = 10
 OLD_MESSAGES = 0.2  # seconds for which a topic may still tell how things were before a step
 
+CurrentPlan = Callable[[], PlannedPath | None]
+
 
 class Endpoint(ABC):
     """Making one raises LookupError while its type is neither given nor found in the graph.
@@ -36,7 +39,7 @@ class Endpoint(ABC):
     call: Any = None
 
     @abstractmethod
-    def __init__(self, node: TypedNode, step: StepSpec, plan: PlannedPath | None) -> None: ...
+    def __init__(self, node: TypedNode, step: StepSpec, plan: CurrentPlan) -> None: ...
 
     @abstractmethod
     def ready(self) -> bool:
@@ -50,16 +53,16 @@ class Endpoint(ABC):
 
 
 class ServiceEndpoint(Endpoint):
-    def __init__(self, node: TypedNode, step: StepSpec, plan: PlannedPath | None) -> None:
+    def __init__(self, node: TypedNode, step: StepSpec, plan: CurrentPlan) -> None:
         kind = interface(step.type or dict(node.node.get_service_names_and_types())[step.name][0])
-        self._name, self._request = step.name, build(kind.Request, step.message, plan)
+        self._name, self._request = step.name, _maker(kind.Request, step, plan)
         self._client = node.node.create_client(kind, step.name)
 
     def ready(self) -> bool:
         return bool(self._client.service_is_ready())
 
     def begin(self) -> Ended:
-        call = self.call = self._client.call_async(self._request)
+        call = self.call = self._client.call_async(self._request())
 
         def ended() -> bool:
             reply = call.result() if call.done() else None
@@ -72,9 +75,9 @@ class ServiceEndpoint(Endpoint):
 
 
 class ActionEndpoint(Endpoint):
-    def __init__(self, node: TypedNode, step: StepSpec, plan: PlannedPath | None) -> None:
+    def __init__(self, node: TypedNode, step: StepSpec, plan: CurrentPlan) -> None:
         kind = interface(step.type or dict(get_action_names_and_types(node.node))[step.name][0])
-        self._name, self._goal = step.name, build(kind.Goal, step.message, plan)
+        self._name, self._goal = step.name, _maker(kind.Goal, step, plan)
         self._client = ActionClient(node.node, kind, step.name)
         node.on_exit.callback(self._client.destroy)
 
@@ -82,7 +85,7 @@ class ActionEndpoint(Endpoint):
         return bool(self._client.server_is_ready())
 
     def begin(self) -> Ended:
-        call = self.call = self._client.send_goal_async(self._goal)
+        call = self.call = self._client.send_goal_async(self._goal())
         results: list[Any] = []
 
         def ended() -> bool:
@@ -112,11 +115,16 @@ class ActionEndpoint(Endpoint):
 class CancelEndpoint(Endpoint):
     """Cancels every goal of an action, whoever sent it, and waits until they have ended."""
 
-    def __init__(self, node: TypedNode, step: StepSpec, plan: PlannedPath | None) -> None:
+    def __init__(self, node: TypedNode, step: StepSpec, plan: CurrentPlan) -> None:
         self._client = node.node.create_client(CancelGoal, f"{step.name}/_action/cancel_goal")
-        self.has_goal = False
-        status = Topic(f"{step.name}/_action/status", GoalsCodec(), latched())
-        node.subscribe(status, lambda running: setattr(self, "has_goal", running))
+        self._node, self._status = node, f"{step.name}/_action/status"
+        self._busy: set[bytes] | None = None
+        node.subscribe(Topic(self._status, GoalsCodec(), latched()), self._on_status)
+
+    @property
+    def has_goal(self) -> bool:
+        """A server that died with a goal never says that it has ended."""
+        return self._busy is not None and self._busy <= self._servers()
 
     def ready(self) -> bool:
         return bool(self._client.service_is_ready())
@@ -125,11 +133,18 @@ class CancelEndpoint(Endpoint):
         call = self.call = self._client.call_async(CancelGoal.Request())
         return lambda: call.done() and not self.has_goal
 
+    def _on_status(self, running: bool) -> None:
+        self._busy = self._servers() if running else None
+
+    def _servers(self) -> set[bytes]:
+        found = self._node.node.get_publishers_info_by_topic(self._status)
+        return {bytes(each.endpoint_gid) for each in found}
+
 
 class TopicEndpoint(Endpoint):
-    def __init__(self, node: TypedNode, step: StepSpec, plan: PlannedPath | None) -> None:
+    def __init__(self, node: TypedNode, step: StepSpec, plan: CurrentPlan) -> None:
         kind = interface(step.type or topic_type(node, step.name))
-        self._node, self._name, self._message = node, step.name, build(kind, step.message, plan)
+        self._node, self._name, self._message = node, step.name, _maker(kind, step, plan)
         self._publisher = node.node.create_publisher(kind, step.name, newest(QUEUE_DEPTH))
 
     def ready(self) -> bool:
@@ -140,12 +155,12 @@ class TopicEndpoint(Endpoint):
         return bool(self._publisher.get_subscription_count() > own)
 
     def begin(self) -> Ended:
-        self._publisher.publish(self._message)
+        self._publisher.publish(self._message())
         return lambda: True
 
 
 class UntilEndpoint(Endpoint):
-    def __init__(self, node: TypedNode, step: StepSpec, plan: PlannedPath | None) -> None:
+    def __init__(self, node: TypedNode, step: StepSpec, plan: CurrentPlan) -> None:
         kind = interface(topic_type(node, step.name))
         self._node, self._step, self._matched = node, step, -inf
         self._unreadable: InvalidInput | None = None
@@ -186,6 +201,12 @@ ENDPOINTS: dict[str, type[Endpoint]] = {
     "topic": TopicEndpoint,
     "until": UntilEndpoint,
 }
+
+
+def _maker(kind: Any, step: StepSpec, plan: CurrentPlan) -> Callable[[], Any]:
+    """Check a step's message now. It is made anew each time, since a relative plan moves."""
+    build(kind, step.message, plan())
+    return lambda: build(kind, step.message, plan())
 
 
 def topic_type(node: TypedNode, topic: str) -> str:

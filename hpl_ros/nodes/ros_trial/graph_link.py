@@ -17,7 +17,6 @@ from hpl_ros.hardware.faults import RunFailure
 from hpl_ros.hardware.ros_trial.config import RosTrialConfig
 from hpl_ros.hardware.ros_trial.link import Ended
 from hpl_ros.hardware.ros_trial.parameter_keeper import RECONFIGURE_TIMEOUT
-from hpl_ros.hardware.ros_trial.plan import PlannedPath
 from hpl_ros.hardware.ros_trial.recorder import TopicRecorder
 from hpl_ros.hardware.ros_trial.steps import DISCOVERY_TIMEOUT
 from hpl_ros.nodes.comm.node import TypedNode
@@ -74,16 +73,11 @@ class NodeLink:
         }
         self._endpoints: dict[int, Endpoint] = {}
         self._unheard: dict[str, Callable[[], object]] = {}
-        self._sim_time, plan = 0.0, config.spec.plan
-        self._plan = PlannedPath.through(plan.points, plan.frame) if plan and plan.points else None
+        self._sim_time, self._recorder = 0.0, TopicRecorder(config, self.clock)
 
     def record(self) -> TopicRecorder:
         """Listen to the task's topics, and to the clock. Return what hears them."""
-        node, spec, recorder = (
-            self._node,
-            self._config.spec,
-            TopicRecorder(self._config, self.clock),
-        )
+        node, spec, recorder = self._node, self._config.spec, self._recorder
 
         def listen(topic: str) -> None:
             # A set-point may be published only once. A stream must never make its publisher wait.
@@ -192,7 +186,9 @@ class NodeLink:
     def _endpoint(self, step: StepSpec) -> Endpoint | None:
         if id(step) not in self._endpoints:
             try:
-                self._endpoints[id(step)] = ENDPOINTS[step.kind](self._node, step, self._plan)
+                self._endpoints[id(step)] = ENDPOINTS[step.kind](
+                    self._node, step, lambda: self._config.plan and self._recorder.plan
+                )
             except LookupError:
                 return None
             except InvalidInput as error:
