@@ -103,7 +103,9 @@ def warning(session: Session) -> str:
     ):
         progress = session.study.progress
         status = progress.status if progress else {}
-        return MISMATCH if status.get("model_mismatch") else str(status.get("no_effect") or "")
+        if no_effect := status.get("no_effect"):
+            return f"{str(no_effect).partition('. ')[0]}. See hpl status."
+        return MISMATCH if status.get("model_mismatch") else ""
     kept = (
         "What you sent will be delivered"
         if session.study.unacknowledged

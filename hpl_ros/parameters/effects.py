@@ -3,7 +3,8 @@
 A node may accept a value, read it back, and never use it. That no effect was found is too little to
 go on, so each finding needs evidence that one would have been seen:
 
-- None has an effect, if runs far from the start differ from it no more than its own repeats do.
+- None has an effect, if runs far from the start differ from it no more than its own repeats do,
+  and that is little.
 - One has none, if it was varied apart from the others, and a Gaussian process predicts the runs
   well without using it.
 """
@@ -20,6 +21,7 @@ FEWEST_FAR_RUNS = 3
 FAR = 0.1  # of a parameter's range
 REPEAT_FACTOR = 2.0
 NEGLIGIBLE_CHANGE = 0.005  # of a signal's size
+LARGEST_NOISE = 0.15  # likewise. Repeats that differ by more could hide a real effect.
 RUNS_A_PARAMETER = 3
 SPARE_RUNS = 6
 MOST_RUNS = 80
@@ -65,7 +67,8 @@ def _nothing_changes(xs: Matrix, features: Matrix) -> bool:
         return False
     changes = np.sqrt(np.mean((features - starts.mean(axis=0)) ** 2, axis=1))[far.any(axis=1)]
     repeat = np.sqrt(2 * starts.var(axis=0, ddof=1).mean())
-    return bool(np.quantile(changes, 0.8) <= max(REPEAT_FACTOR * repeat, NEGLIGIBLE_CHANGE))
+    alike = np.clip(REPEAT_FACTOR * repeat, NEGLIGIBLE_CHANGE, LARGEST_NOISE)
+    return bool(np.quantile(changes, 0.8) <= alike)
 
 
 def _unused(xs: Matrix, features: Matrix) -> list[int]:

@@ -1,9 +1,13 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from hpl_ros.errors import InvalidInput
 from hpl_ros.hardware.ros_trial.config import RosTrialConfig
 from hpl_ros.hardware.ros_trial.draft import NodeSurvey, draft_node_task
 from hpl_ros.hardware.ros_trial.draft_parameters import NodeParameter
+from hpl_ros.parameters.ros_spec import PlanSpec, RosTrialSpec, StepSpec
 from hpl_ros.parameters.task import ParameterTask
 
 PARAMETERS = [
@@ -74,3 +78,9 @@ def test_a_pattern_that_matches_nothing_lists_what_could_be_tuned():
 def test_only_the_shipped_tasks_for_the_example_claim_to_be_simulations(name):
     config = RosTrialConfig(ParameterTask.load(name), rehearsal=True)
     assert config.simulated == name.startswith("nav2")
+
+
+def test_the_manual_has_every_key():
+    page = (Path(__file__).parents[2] / "docs/ros-trial.md").read_text()
+    for spec in (RosTrialSpec, PlanSpec, StepSpec):
+        assert [key for key in spec.__fields__ if not re.search(f"`{{?{key}[`:]", page)] == []

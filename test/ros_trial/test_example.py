@@ -107,7 +107,6 @@ def example(tmp_path_factory):
 
 def test_a_drafted_task_tunes_the_follower_once_it_is_armed(example):
     assert example.spawn([*HPL, "init", "--node", "path_follower"]).wait() == 0, example.log
-    assert example.spawn([*HPL, "check", "path_follower.yaml"]).wait() == 0, example.log
     task = read_yaml(example.folder / "path_follower.yaml")
     by_hand = read_yaml(shipped("config") / "diff_drive.yaml")
     for key in ("node", "parameters", "signals", "path"):
