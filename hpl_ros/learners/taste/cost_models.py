@@ -41,8 +41,8 @@ class WeightedSumCost:
     """cost = offset + sum(w m^p), over a few metrics m.
 
     The first term is a tracking error and the second a control cost. The others may be any metric,
-    and each is absent more often than the last. Powers p are 1 or 2, and mostly equal. One taste in
-    ten is instead nearly a product of its metrics, (offset + sum(w m^(1/4)))^6.
+    and each is absent more often than the last. Powers p are 1, 2 or sometimes 4, and mostly equal.
+    One taste in ten is instead nearly a product of its metrics, (offset + sum(w m^(1/4)))^6.
     """
 
     def __init__(self, features: Features, terms: int = 6) -> None:
@@ -52,17 +52,21 @@ class WeightedSumCost:
         slots = [odds * ~is_control_cost, odds * is_control_cost] + [odds] * (terms - 2)
         self._inverse_cdf = np.concatenate([_inverse_cdf(slot) for slot in slots])
         self._absent = np.array([0, 0.05, 0.35, 0.55, 0.7, 0.8], np.float32)[:terms, None]
+        self._steep = np.array([0.93, 0.86, 0.9, 0.9, 0.9, 0.9], np.float32)[:terms, None]
         self._squared = np.array([0.55, 0.5, 0.6, 0.52, 0.58, 0.55], np.float32)[:terms, None]
 
     def table(self, features: Matrix) -> Matrix:
         linear = _ratios(features[:, : self._features.metric_count])
-        return np.hstack([np.sqrt(np.sqrt(linear + LOG_OFFSET)), linear, linear**2])
+        return np.hstack(
+            [np.sqrt(np.sqrt(linear + LOG_OFFSET)), linear, linear**2, (linear**2) ** 2]
+        )
 
     def cost(self, points: Matrix, table: Matrix) -> Matrix:
         form, offset = points[-2:]
         metrics, weights = self._terms_of(points)
         product = form < 0.1
-        columns = metrics + self._features.metric_count * ~product * (1 + (form > self._squared))
+        powers = 1 + (form > self._squared) + (form > self._steep)
+        columns = metrics + self._features.metric_count * ~product * powers
         total = log_uniform(offset, 0.003, 0.2)
         for column, weight in zip(columns, weights, strict=True):
             total = total + table.take(column, axis=1) * weight
@@ -218,7 +222,7 @@ def log_uniform(point: Array, low: float | Vector, high: float | Vector) -> Arra
 
 def _ratios(logs: Matrix) -> Matrix:
     """Return metric / baseline, from its feature. A drawn feature may be absurdly large."""
-    ratios = np.exp(np.minimum(logs.astype(np.float32), 2 * MAX_FEATURE))
+    ratios = np.exp(np.minimum(logs.astype(np.float32), MAX_FEATURE))
     return np.asarray(np.maximum(ratios - LOG_OFFSET, 0))
 
 

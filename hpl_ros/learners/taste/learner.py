@@ -153,7 +153,7 @@ class TasteLearner:
         prior = summary.outcomes.prior.draw(POSTERIOR_DRAWS, stream(self._search.seed, "labels"))
         cares = criteria.likely_labels(summary.tastes.labels() if decisive else {}, prior.labels())
         cares = cares or summary.improved_labels()
-        threshold = stopping.regret_threshold(decisive, gained, summary.tastes.minimising_share())
+        threshold = stopping.regret_threshold(decisive, gained)
         return Outlook(gained, remaining, remaining < threshold, cares)
 
     @cached_property

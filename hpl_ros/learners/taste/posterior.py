@@ -79,15 +79,6 @@ class CostSamples:
         counts = sum((model.labels(tastes) for model, tastes in self.groups), Counter[str]())
         return {label: count / len(self) for label, count in counts.items()}
 
-    def minimising_share(self) -> float:
-        """Return the share of the tastes that only minimise metrics, with no set point."""
-        return sum(
-            tastes.shape[1] / len(self)
-            for model, tastes in self.groups
-            if isinstance(model, Particles)
-            and isinstance(model.cost_model, WeightedSumCost | QuadraticCost)
-        )
-
 
 @dataclass(frozen=True, eq=False)
 class Posterior:

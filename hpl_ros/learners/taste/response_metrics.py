@@ -146,8 +146,11 @@ class MetricSet:
 
     def _errors(self, error: Array, time: Vector) -> Iterator[Entry]:
         size, late = np.abs(error), time / self._horizon
-        yield criteria.ERROR, 0.7, self._norms(_rms(error), 2)
-        yield criteria.ERROR, 0.3, self._norms(size.mean(axis=2), 1)
+        yield criteria.ERROR, 0.55, self._norms(_rms(error), 2)
+        yield criteria.ERROR, 0.25, self._norms(size.mean(axis=2), 1)
+        yield criteria.ERROR, 0.15, self._norms(np.sqrt(size).mean(axis=2) ** 2, 1)
+        for third in np.array_split(error, min(3, len(time)), axis=2)[:2]:
+            yield criteria.ERROR, 0.08, self._norms(_rms(third), 2)
         yield criteria.LATE_ERROR, 0.5, self._norms(size @ late / len(time), 1)
         yield criteria.LATE_ERROR, 0.2, self._norms(_rms(error * np.sqrt(late)), 2)
         yield criteria.LATE_ERROR, 0.2, self._norms(_rms(error[..., len(time) // 2 :]), 2)

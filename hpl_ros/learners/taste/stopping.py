@@ -7,12 +7,10 @@ from hpl_ros.learners.taste.acquisition import regrets
 
 # The threshold is interpolated between these points, and is 0 before the first. It rises, because
 # early estimates are too hopeful and each later answer removes less regret.
-DECISIVE_ANSWERS = (20, 32, 44)
-REGRET_THRESHOLDS = (0.02, 0.03, 0.16)
-# Set-point and imitation costs are often revised later, so their threshold is halved.
-SETPOINT_THRESHOLD_FACTOR = 0.5
+DECISIVE_ANSWERS = (12, 22, 50)
+REGRET_THRESHOLDS = (0.03, 0.09, 0.13)
 # Below this fall in log cost the threshold shrinks too, since a weak preference is learnt slowly.
-CLEAR_IMPROVEMENT = 0.5
+CLEAR_IMPROVEMENT = 0.3
 RECENT_PERFORMANCES = 20  # the window over which the search's progress is measured
 MAX_FUTURE_PROGRESS = 0.2  # in regret
 
@@ -28,15 +26,12 @@ def remaining_regret(costs: Matrix, best: int, known_earlier: Mask) -> float:
     return min(1.0, float(regret[best] + min(2 * progress, MAX_FUTURE_PROGRESS)))
 
 
-def regret_threshold(decisive_answers: int, improvement: float, minimising_share: float) -> float:
+def regret_threshold(decisive_answers: int, improvement: float) -> float:
     """Return the regret below which stopping is suggested.
 
     Args:
         decisive_answers: how many answers had a winner.
         improvement: the expected fall in log cost from the start to the best candidate.
-        minimising_share: the probability that the judge only minimises metrics.
     """
     threshold = np.interp(decisive_answers, DECISIVE_ANSWERS, REGRET_THRESHOLDS, left=0)
-    threshold *= min(improvement / CLEAR_IMPROVEMENT, 1)
-    threshold *= SETPOINT_THRESHOLD_FACTOR + (1 - SETPOINT_THRESHOLD_FACTOR) * minimising_share
-    return float(threshold)
+    return float(threshold * min(improvement / CLEAR_IMPROVEMENT, 1))
