@@ -7,8 +7,8 @@ from hpl_ros.learners.taste.acquisition import regrets
 
 # The threshold is interpolated between these points, and is 0 before the first. It rises, because
 # early estimates are too hopeful and each later answer removes less regret.
-DECISIVE_ANSWERS = (12, 22, 50)
-REGRET_THRESHOLDS = (0.03, 0.09, 0.13)
+DECISIVE_ANSWERS = (18, 24, 50)
+REGRET_THRESHOLDS = (0.05, 0.095, 0.11)
 # Below this fall in log cost the threshold shrinks too, since a weak preference is learnt slowly.
 CLEAR_IMPROVEMENT = 0.3
 RECENT_PERFORMANCES = 20  # the window over which the search's progress is measured
