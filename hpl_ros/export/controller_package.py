@@ -47,6 +47,11 @@ def _write_configuration(folder: Path, task: Task) -> None:
             f"The controller works on joints, and the task '{task.name}' has no robot.urdf. "
             "For a plant given as matrices, use gains.h from `hpl export`."
         )
+    if task.spec.robot.wheels:
+        raise InvalidInput(
+            f"The controller reads only joints, and the balancer '{task.name}' needs an IMU. "
+            "Use gains.h from `hpl export` in a controller of your own."
+        )
     body, hardware = task.body, task.spec.hardware
     action = hardware.safe_action if hardware else "zero"
     on_route = hardware and hardware.route == "gains"

@@ -84,10 +84,10 @@ def _verdict(
         return CLOSING_WORDS[closing].format(baseline=name) + replaced
     if baseline.aborted:
         return (
-            "No usable gains were found. The starting gains do not finish the manoeuvre: "
-            f"{baseline.aborted}. Make it gentler, or start from other gains."
+            "No usable controller was found. The start does not finish the manoeuvre: "
+            f"{baseline.aborted}. Make it gentler, or start from other values."
         )
-    kept = f"The result is {name}" if baseline.x.any() else "The starting gains are kept"
+    kept = f"The result is {name}" if baseline.x.any() else "The start is kept"
     if reliability.all_set_aside:
         return f"{kept}."
     if rejected:

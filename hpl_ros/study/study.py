@@ -1,18 +1,16 @@
 """The tuning loop. A driver performs the trials that it asks for, and brings it the answers."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from hpl_ros.common.arrays import Vector
-from hpl_ros.common.digests import digest
-from hpl_ros.common.seeds import stream
 from hpl_ros.errors import HplError
-from hpl_ros.feedback import SIDES, Feedback, Side, answers_to
+from hpl_ros.feedback import SIDES, Feedback, answers_to
 from hpl_ros.learners import Question
 from hpl_ros.learners.factory import watches_performances
 from hpl_ros.learners.pair_adapter import for_questions
@@ -20,26 +18,21 @@ from hpl_ros.performance import Performance
 from hpl_ros.problem import Failure, Tuning
 from hpl_ros.study.conclusion import closing_outcomes, conclusion
 from hpl_ros.study.limits import limit_miss
+from hpl_ros.study.presenter import Presenter
 from hpl_ros.study.reliability import OperatorState
 from hpl_ros.study.replay import LearnerReplay, LearnerState
 from hpl_ros.study.selection import chosen_baseline, nominee
 from hpl_ros.study.settings import Settings
 from hpl_ros.study.storage import events
 from hpl_ros.study.storage.events import Candidate, Concluded, PairKind, ShownPair
-from hpl_ros.study.storage.timeline import Slot
 from hpl_ros.study.store import StudyStore
-from hpl_ros.trial import NOMINAL, Trial
+from hpl_ros.trial import Trial
 
 log = logging.getLogger(__name__)
 
-MOST_ABORTS = 4  # in a row; then the judge is shown the pair anyway, or the start is kept
 SHORTEST_CHECKED_STUDY = 6  # a shorter one spends every judgment on learning
-
 FIRST_PLAN_FACTOR = 3  # this many questions' unjudged runs come before the first
 STRICT_NOMINATIONS = 4  # after these, it is enough to be nearer to a limit than the baseline is
-
-T = TypeVar("T")
-Entry = tuple[Vector, Trial[Any]]
 
 
 class Study:
@@ -56,7 +49,8 @@ class Study:
         self.store, self.settings, self._learner_options = store, settings, learner_options
         self.problem, self.history = store.problem, store.history
         self._timeline, self._reliability = store.history.timeline, store.reliability
-        self._other_sides: list[Entry] = []
+        self._presenter = Presenter(store, settings.seed, settings.reuse * self.problem.costly)
+        self._other_sides: list[Trial[Any]] = []
         self._tuning_from = cache(lambda seen: self.problem.tuning(seen.x, store.recall(seen)))
 
     def __enter__(self) -> "Study":
@@ -115,12 +109,9 @@ class Study:
 
         A driver may perform them at once, in any order, and while the operator watches.
         """
-        number = self._timeline.number + bool(self.pair)
-        slot = self._timeline.slots.get(number)
-        planned = [] if self.result or slot is None else self._probes(slot, number)
-        return [
-            trial for _, trial in self._other_sides + planned if self.store.known(trial) is None
-        ]
+        planned = [] if self.result else self._presenter.probes(later=bool(self.pair))
+        trials = self._other_sides + [trial for _, trial in planned]
+        return [trial for trial in trials if self.store.known(trial) is None]
 
     def look_ahead(self, considered: Feedback | None = None) -> Iterator[Trial[Any] | None]:
         """While a pair is open, prepare the next for the likely answers, a short step at a time.
@@ -151,10 +142,14 @@ class Study:
             if not ending:
                 _ = state.chances, state.outlook
                 xs = [*map(self._made_safe, state.question.xs)]
-                entries = self._sides(xs, number, 0, self._scenario(state.question, number))
+                entries = self._presenter.sides(
+                    xs, self._scenario(state.question, number), later=True
+                )
             elif self._tuning.failure(best) is None:
-                yield self._trial(best, number, 0, "winner")
-                entries = self._sides([best, self._baseline.x], number, 0, self.problem.closing)
+                yield self._presenter.trial(best, "winner", later=True)
+                entries = self._presenter.sides(
+                    [best, self._baseline.x], self.problem.closing, later=True
+                )
             else:
                 continue
             yield from (trial for _, trial in entries if self.store.known(trial) is None)
@@ -180,7 +175,7 @@ class Study:
         slot, number = self._timeline.open, self._timeline.number
         if self.problem.unjudged_runs and number == 1 and slot.plan is None:
             self._plan(number, FIRST_PLAN_FACTOR * self.problem.unjudged_runs)
-        for planned, trial in [] if ending.requests else self._probes(slot, number):
+        for planned, trial in [] if ending.requests else self._presenter.probes():
             if self.store.known(trial) is None:
                 return trial
             self.store.write(events.Probed((self.store.candidate(planned, trial, kept=True),)))
@@ -193,9 +188,9 @@ class Study:
         elif stopping and (x := self._nominee()) is not None:
             return self._validate_nominee(x)
         if ending.winner or ending.requests or left <= 0:
-            self._conclude()
+            self.store.write(conclusion(self.store, self._baseline, self._tuning))
         elif checked and due and (runs := self.store.attention_check(due.variant)):
-            self._show_check(*runs, variant=due.variant)
+            self._presenter.show_check(*runs, variant=due.variant)
         else:
             asked = self.learner_state.question
             xs = [*map(self._made_safe, asked.xs)]
@@ -238,7 +233,7 @@ class Study:
 
     def _validate_nominee(self, x: Vector) -> Trial[Any] | None:
         """Validate a candidate in simulation, then perform it. If it passes, it is the winner."""
-        trial = self._trial(x, self._timeline.number, self._aborts(), "winner")
+        trial = self._presenter.trial(x, "winner")
         failure, run = self._tuning.failure(x), self.store.known(trial)
         if not failure and run and not run.aborted and (reason := self._miss(run)):
             failure = Failure(trial, run, reason)
@@ -277,7 +272,7 @@ class Study:
         # The open slot's pairs were dropped for a repeat, which must be of the same candidates.
         recordings, dropped = self.history.robot.recordings, self._timeline.open.dropped
         worked = [(one.x, self.store.parameters(one)) for one in recordings if one not in dropped]
-        return self.problem.safety(x, worked, self._aborts())
+        return self.problem.safety(x, worked, self._presenter.aborts)
 
     def _observe(
         self,
@@ -285,7 +280,7 @@ class Study:
         role: str,
         event: type[events.Observed | events.Repeated | events.Sought] = events.Observed,
     ) -> Trial[Any] | None:
-        trial = self._trial(x, self._timeline.number, self._aborts(), role)
+        trial = self._presenter.trial(x, role)
         if self.store.known(trial) is None:
             return trial
         self.store.write(event((self.store.candidate(x, trial, kept=True),)))
@@ -295,115 +290,24 @@ class Study:
         xs = [self._made_safe(x).tolist() for x in self.learner_state.learner.probes(count)]
         self.store.write(events.Planned(number, xs))
 
-    def _probes(self, slot: Slot, number: int) -> list[Entry]:
-        """Return the planned candidates that a slot has yet to record."""
-        xs = list(enumerate(map(np.array, slot.plan or [])))[len(slot.probes) :]
-        return [(x, self._trial(x, number, 0, f"probe {place + 1}")) for place, x in xs]
-
     def _propose(self, kind: PairKind, xs: list[Vector], scenario: str) -> Trial[Any] | None:
-        aborts, number = self._aborts(), self._timeline.number
-        sides: list[Candidate | Entry] = []
-        recorded: list[Side] = []
-        entries = self._sides(xs, number, aborts, scenario)
-        for side, (x, trial) in zip(SIDES, entries, strict=False):
-            if kind == "ordinary" and not recorded and (seen := self._recording(x, scenario)):
-                sides.append(seen)
-                recorded.append(side)
-                continue
-            performance = self.store.known(trial)
-            if performance is None:
-                later = entries[len(sides) + 1 :]
-                reusing = kind == "ordinary" and not recorded
-                self._other_sides = [
-                    each for each in later if not (reusing and self._recording(each[0], scenario))
-                ]
-                return trial
-            # An abort answers the question by itself, so it costs the operator nothing.
-            if (
-                performance.aborted
-                and not np.array_equal(x, self._baseline.x)
-                and (aborts < MOST_ABORTS or kind == "closing")
-            ):
-                log.info("A candidate was aborted: %s.", performance.aborted)
-                # With no model, the sides that finished have something to teach as well.
-                for side_run in sides if self.problem.simulator is None else ():
-                    if not isinstance(side_run, Candidate):
-                        self.store.write(
-                            events.Probed((self.store.candidate(*side_run, kept=True),))
-                        )
-                self.store.write(events.Observed((self.store.candidate(x, trial, kept=True),)))
-                return None
-            sides.append((x, trial))
+        presenter = self._presenter
+        sides = presenter.sides(xs, scenario)
+        recorded = presenter.recorded(kind, sides)
+        fresh = [entry for side, entry in zip(SIDES, sides, strict=False) if side not in recorded]
+        if presenter.gives_up(kind, fresh, self._baseline.x):
+            return None
+        if missing := [trial for _, trial in fresh if self.store.known(trial) is None]:
+            self._other_sides = missing[1:]
+            return missing[0]
         chances = np.full(len(xs), 0.5)
         if kind == "ordinary":
             if np.array_equal(xs, self.learner_state.question.xs):
                 chances = self.learner_state.chances
             if self.problem.unjudged_runs:
-                self._plan(number + 1, self.problem.unjudged_runs)
-        kept = kind == "closing"
-        candidates = [
-            each if isinstance(each, Candidate) else self.store.candidate(*each, kept=kept)
-            for each in sides
-        ]
-        self._show(kind, candidates, self._as_shown(chances.tolist(), number), recorded)
+                self._plan(self._timeline.number + 1, self.problem.unjudged_runs)
+        presenter.show(kind, sides, recorded, chances)
         return None
-
-    def _recording(self, x: Vector, scenario: str) -> Candidate | None:
-        """Return a recent performance of this vector, if one may stand in for another run."""
-        if not self._reuses or self._timeline.open.retakes:
-            return None
-        recent = self._timeline.performed(since=self._timeline.number - self.settings.reuse)
-        alike = (seen for seen in recent[::-1] if seen.scenario == scenario and not seen.aborted)
-        return next((seen for seen in alike if np.array_equal(seen.x, x)), None)
-
-    @property
-    def _reuses(self) -> bool:
-        return self.problem.costly and self.settings.reuse > 0
-
-    def _show_check(self, good: Performance, bad: Performance, variant: int) -> None:
-        sides, journal = [], self.store.journal
-        for name, run in (("good", good), ("bad", bad)):
-            key = digest([variant, name])
-            if journal.performance(key, run.signals) is None:
-                journal.store(key, run, kept=False)
-            sides.append(Candidate(np.empty(0), key, variant, NOMINAL, None, None))
-        self._show("check", self._as_shown(sides, self._timeline.number), [0.5, 0.5], [])
-
-    def _show(
-        self, kind: PairKind, sides: list[Candidate], chances: list[float], recorded: list[Side]
-    ) -> None:
-        number = self._timeline.number
-        name = f"{number}-{digest([self.history.header.id, *(side.key for side in sides)])[:8]}"
-        first, each = self._as_shown(SIDES[: len(sides)], number)[0], chances * (len(sides) > 2)
-        self.store.write(
-            ShownPair(name, number, kind, first, chances[0], tuple(sides), each, recorded)
-        )
-
-    def _conclude(self) -> None:
-        self.store.write(conclusion(self.store, self._baseline, self._tuning))
-
-    def _sides(self, xs: list[Vector], number: int, aborts: int, scenario: str) -> list[Entry]:
-        """Return A, B and any others."""
-        return [
-            (x, self._trial(x, number, aborts, role, scenario))
-            for x, role in zip(self._as_shown(xs, number), "ABCD", strict=False)
-        ]
-
-    def _as_shown(self, sides: Sequence[T], number: int) -> list[T]:
-        """Swap a pair half of the time. A learner that asks about more shuffles them itself."""
-        swapped = len(sides) == 2 and stream(self.settings.seed, "sides", number).random() >= 0.5
-        return list(sides[::-1] if swapped else sides)
-
-    def _trial(
-        self, x: Vector, number: int, aborts: int, role: str, scenario: str = NOMINAL
-    ) -> Trial[Any]:
-        repeats = " again" * self._timeline.open.retakes
-        noise = stream(self.settings.seed, f"noise {role}{repeats}", number, aborts)
-        return Trial(self.problem.parameters(x), int(noise.integers(2**31)), scenario, role)
-
-    def _aborts(self) -> int:
-        slot = self._timeline.open
-        return len(slot.failed) - len(slot.rejected)
 
     @cached_property
     def _replay(self) -> LearnerReplay:
@@ -412,7 +316,7 @@ class Study:
         return LearnerReplay(
             self._reliability,
             lambda: for_questions(self._tuning.learner(name, seed, budget, **options)),
-            lambda learner: learner.question(choices, self._reuses),
+            lambda learner: learner.question(choices, self._presenter.reuse > 0),
             self.store.recall,
             watches_performances(name),
         )

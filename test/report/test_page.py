@@ -149,7 +149,7 @@ def test_it_states_all_that_an_engineer_needs(study):
         ({"stop_after": 0}, ["unfinished", "Nobody has judged yet"]),
         ({"stop_after": 6}, ["Best so far", "a simulation of both sides", "6 of 10"]),
         ({"accuracy": 0}, ["are inverted", " 0 of "]),
-        ({"answer": lambda *_: "tie"}, ["The starting gains are kept", "0 / 0 / 10 / 0 / 0"]),
+        ({"answer": lambda *_: "tie"}, ["The start is kept", "0 / 0 / 10 / 0 / 0"]),
         (
             {"answer": prefer_the_start},
             ["The winner LOST to the start", "Closing check lost"],

@@ -235,5 +235,5 @@ def test_a_start_that_aborts_is_not_said_to_be_kept(start, play, short_task, tmp
     short_task.write_text(short_task.read_text().replace("force: [", "force: [400, 0, 0]} # ["))
     with start(judgments=2, learner=reckless(tmp_path, 0, 0)) as study:
         play(study)
-        assert study.result.verdict.startswith("No usable gains were found.")
+        assert study.result.verdict.startswith("No usable controller was found.")
         assert "kept" not in study.result.verdict

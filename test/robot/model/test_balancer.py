@@ -13,6 +13,7 @@ from hpl_ros import Task
 from hpl_ros.cli.group import hpl
 from hpl_ros.common.files import shipped
 from hpl_ros.errors import InvalidInput
+from hpl_ros.export.controller_package import write_package
 from hpl_ros.judging.scenes import make_scene
 
 URDF = shipped("urdf") / "balancer.urdf"
@@ -131,3 +132,9 @@ def test_init_finds_the_wheels_under_a_floating_joint_whichever_way_they_turn(tm
 def test_init_refuses_a_caster_and_wheels_of_unknown_size(tmp_path, old, new, said):
     with pytest.raises(InvalidInput, match=said):
         drafted(tmp_path, URDF.read_text().replace(old, new))
+
+
+def test_the_controller_package_is_refused_since_it_reads_no_imu(balancer, tmp_path):
+    with pytest.raises(InvalidInput, match="needs an IMU"):
+        write_package(tmp_path / "package", balancer)
+    assert not (tmp_path / "package").exists()
