@@ -41,6 +41,15 @@ with open_study(*resolve({"study": sys.argv[1], "learner": sys.argv[2]}, "oracle
     next(pairs(study, study.problem.runner))
     study.learner_state.question
 """
+# A damped step response, whose frequency and damping depend on all of the parameters.
+LAGS = """
+import numpy as np
+def run(parameters, seed):
+    k, time = np.array([*parameters.values()]), np.linspace(0, 8, SAMPLES)
+    rate, decay = 2 * k[::2].mean(), k[1::2].mean()
+    error = np.exp(-decay * time) * np.cos(rate * time)
+    return {"time": time, "y": 1 - error, "u": (rate**2 + decay**2) * error}
+"""
 
 
 def clocks():
@@ -213,7 +222,78 @@ def large():
         study = short_study(f"the arm for {duration} s", file, study)
 
 
-PARTS = {part.__name__: part for part in (start, learners, studies, files, large)}
+def questions():
+    def study(**given):
+        settings, problem = resolve({"judge": "oracle", "oracle": "gentle"} | given)
+        with open_study(settings, problem) as study:
+            counts = tune(study, problem.runner, make_oracle(problem.task, settings))
+            first = timed(lambda: [next(counts) for _ in range(3)])
+            return first, timed(next, counts, repeats=7)
+
+    heading("over plain pairs")
+    first, base = study()
+    show("a further pair", base)
+    show("with a hint each", study(hints=1)[1], base)
+    show("of four, with a hint each", study(choices=4, hints=1)[1], base)
+    show("the first three judgments", first)
+    for judgments in (30, 300):
+        earlier = {"from": stored("pendulum", "qr", judgments), "space": "k"}
+        before = clocks()
+        later = study(**earlier)[1]
+        show(
+            f"`from:=` {judgments} in `qr`, and ten judgments", clocks() - before, first + 7 * base
+        )
+        show("a further pair", later, base)
+
+
+def no_model():
+    def study(what, parameters=3, samples=500, judgments=30, base=None):
+        name = f"p{parameters}_{samples}_{judgments}"
+        Path(f"{name}.py").write_text(LAGS.replace("SAMPLES", str(samples)))
+        entries = [{"name": f"k{i}", "start": 1, "range": [0.2, 5]} for i in range(parameters)]
+        trial = {"python": f"{name}.py:run", "preview": False, "workers": 1}
+        signals = {"outputs": [{"name": "y", "reference": 1}], "efforts": ["u"]}
+        task = {"parameters": entries, "trial": trial, "signals": signals}
+        Path(f"{name}.yaml").write_text(json.dumps(task))
+        span = hpl("tune", f"{name}.yaml", f"judgments:={judgments}", f"study:={name}")
+        return show(f"`hpl tune`, {what}", span, base), name
+
+    heading("over the smaller size")
+    base, small = study("3 parameters, 500 samples, 30 judgments")
+    study("30 parameters", parameters=30, base=base)
+    study("5,000 samples", samples=5000, base=base)
+    _, long = study("300 judgments", judgments=300, base=base)
+    show("`hpl check`", hpl("check", f"{small}.yaml"))
+    for command in ("status", "report", "export"):
+        base = show(f"`hpl {command}`, 30", hpl(command, small))
+        show(f"`hpl {command}`, 300", hpl(command, long), base)
+
+
+def tools():
+    def recording(seconds):
+        task, file = Task.from_record(slowed(Task.load("arm"), seconds)), f"arm{seconds}.csv"
+        run, joints = task.perform(task.start_gains), task.body.joints
+        names = [f"{joint}{part}" for part in ("", "_velocity", "_effort") for joint in joints]
+        table = np.column_stack([run.time, run.state, run.effort])
+        np.savetxt(file, table, delimiter=",", header=",".join(["time", *names]), comments="")
+        return file
+
+    heading("over the smaller size")
+    base = None
+    for seconds in (6, 60):
+        span = hpl("fit", "arm", recording(seconds), "--output", f"fitted{seconds}.yaml")
+        base = show(f"`hpl fit`, the arm for {seconds} s", span, base)
+    folder = stored("pendulum", "qr", 30)
+    copies = [copytree(folder, f"compared{i}") for i in range(6)]
+    base = show("`hpl compare`, 2 studies", hpl("compare", *copies[:2]))
+    show("`hpl compare`, 6", hpl("compare", *copies), base)
+    show("`hpl controller`", hpl("controller", "--output", "package"))
+
+
+PARTS = {
+    part.__name__: part
+    for part in (start, learners, studies, files, large, questions, no_model, tools)
+}
 
 
 @click.command(help=__doc__)
