@@ -131,6 +131,10 @@ class Reliability:
     def due_for_check(self) -> OperatorState | None:
         """Someone who should answer the next pair, and needs it to have a known answer."""
         number = self._history.timeline.number
+        # The question after a hint answers it. One who gives a hint every time is still checked.
+        hinted = [j.pair.kind == "ordinary" and bool(j.feedback.hints) for j in self._recent]
+        if hinted[-1:] == [True] and hinted[-2:] != [True, True]:
+            return None
         expected = {operator: self.operators[operator] for operator in self._next_operators()}
         shared = any(state.stance != "set aside" for state in expected.values())
         for operator, state in sorted(expected.items(), key=lambda item: -item[1].variant):

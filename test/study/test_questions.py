@@ -1,5 +1,7 @@
 """Questions of several sides, hints, limits, recordings and unjudged runs, in whole studies."""
 
+from itertools import islice
+
 import numpy as np
 import pytest
 
@@ -84,6 +86,15 @@ def test_an_inverted_judge_of_four_sides_is_found_and_its_worst_picks_still_teac
     with begin(choices=4, judgments=16) as study:
         assert finish(study, accuracy=0) < 0.6
         assert study.store.reliability.operators["oracle"].stance == "inverted"
+
+
+def test_a_check_waits_for_the_answer_to_a_hint_but_only_once(begin):
+    with begin() as study:
+        kinds = []
+        for pair in islice(pairs(study, study.problem.runner), 3):
+            kinds.append(pair.kind)
+            study.store.judge(pair, Feedback("a", hints=(Hint("faster"),)), "ada", False)
+    assert kinds == ["ordinary", "ordinary", "check"]
 
 
 def test_only_taste_asks_about_more_than_two():
