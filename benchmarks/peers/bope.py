@@ -74,10 +74,10 @@ class Bope(Peer):
 
     def __init__(self, search, random_pairs=1, scaled_prior=False):
         super().__init__(search)
-        self._random_pairs, self._predictor = random_pairs, search.predictor
+        self._random_pairs = random_pairs
         self._rng = stream(search.seed, "bope")
         self._xs = search.start[None]
-        self._scale = measures(self._predictor.predict(self._xs)[0][0])
+        self._scale = measures(self.search.predictor.predict(self._xs)[0][0])
         self._outcomes = np.zeros((1, *self._scale.shape))  # (candidates, scenarios, measures)
         self._fell, self._scenario, self._answers = [], 0, 0
         for _ in range(FIRST_GENERATIONS):
@@ -100,7 +100,7 @@ class Bope(Peer):
         return self._xs[rows[[*np.unravel_index(eubo.argmax(), eubo.shape)]]]
 
     def tell(self, pair, answer, performances=None, accuracy=None):
-        self._scenario = self._predictor.scenarios.index(performances[0].scenario)
+        self._scenario = self.search.predictor.scenarios.index(performances[0].scenario)
         super().tell(pair, answer)
 
     def observe(self, x, performance):
@@ -121,7 +121,7 @@ class Bope(Peer):
         return np.linalg.norm(self._xs - x, axis=1).argmin()
 
     def _means(self):
-        return self._predictor.weights @ self._outcomes
+        return self.search.predictor.weights @ self._outcomes
 
     def _shortlist(self, count):
         """Return the best rows by each confidence bound. The first has the highest mean."""
@@ -143,13 +143,13 @@ class Bope(Peer):
         steps += rng.random((count, 1)) * (plus - minus)
         refused = np.arange(count)
         for _ in range(SHORTENINGS):
-            floors = self._predictor.floors(search.clip(base + steps)[refused])
+            floors = self.search.predictor.floors(search.clip(base + steps)[refused])
             refused = refused[(floors < 0).any(axis=1)]
             if not refused.size:
                 break
             steps[refused] *= 0.4
         xs = search.clip(base + steps)
-        predicted, slack = self._predictor.predict(xs)
+        predicted, slack = self.search.predictor.predict(xs)
         kept = [row for row, runs in enumerate(predicted) if runs and (slack[row] >= 0).all()]
         kept = np.array(kept, dtype=int)[search.allows(xs[kept])] if kept else []
         if len(kept):
