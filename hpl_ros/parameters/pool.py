@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from queue import LifoQueue
@@ -16,6 +17,8 @@ log = logging.getLogger(__name__)
 
 MOST_DEFAULT_WORKERS = 4
 STOP_PERIOD = 0.05  # seconds
+# The folders of each absolute path in a message. An abort's reason goes into the report.
+_FOLDERS = re.compile(r"""(?<![\w.)\]])(?:~\w*)?/+(?:[^\s/:'"][^/:'"\n]*/+)+""")
 
 
 class Executor(Protocol):
@@ -98,7 +101,8 @@ class TrialPool:
             control = result if values == start else self._twice(executor, start, trial.seed)
             if isinstance(control, TrialFailure):
                 raise start_failure(control)
-            return self._task.aborted_run(f"the trial failed twice: {result}")
+            reason = _FOLDERS.sub("", str(result))
+            return self._task.aborted_run(f"the trial failed twice: {reason}")
         finally:
             self._idle.put(executor)
 

@@ -58,6 +58,15 @@ def test_a_crash_that_repeats_aborts_the_candidate(local_trial, caplog, kind, co
     assert run.state[:, 0] == pytest.approx(1 - np.exp(-2 * run.time))
 
 
+def test_the_reason_for_an_abort_names_files_without_their_folders(local_trial, caplog):
+    code = "if p['gain'] > 5: raise OSError(\"3 m/s in '/srv/Ann Lee/data/table.csv'\")"
+    with local_trial("python", code).pool(PLAYING) as pool:
+        assert pool(trial(6.0)).aborted == (
+            "the trial failed twice: lag.py:run raised OSError at line 7: 3 m/s in 'table.csv'"
+        )
+    assert "/srv/Ann Lee/data/table.csv" in caplog.text
+
+
 def test_a_crash_that_does_not_repeat_is_not_blamed(local_trial, caplog):
     code = "if not os.path.exists('once'): open('once', 'w'); sys.exit(2)"
     with local_trial("command", code).pool(PLAYING) as pool:
