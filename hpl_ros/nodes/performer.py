@@ -7,6 +7,7 @@ import numpy as np
 
 from hpl_ros.nodes.comm import topics
 from hpl_ros.nodes.comm.codecs import Joints, Samples
+from hpl_ros.nodes.comm.judge_client import Displays
 from hpl_ros.nodes.comm.node import TypedNode
 from hpl_ros.nodes.comm.parameters import study_node
 from hpl_ros.nodes.comm.shutdown import Shutdown
@@ -15,35 +16,36 @@ from hpl_ros.performance import Performance
 from hpl_ros.robot.runner import RobotTrial
 from hpl_ros.robot.task import Task
 from hpl_ros.starters.problems import make_runner, task_of_file
+from hpl_ros.study.messages import Display
 from hpl_ros.study.settings import Settings
 
 REPLAY_RATE = 30  # Hz
 
 
 class Replay:
-    """Plays A and then B on `joint_states` in real time, since simulating them takes none."""
+    """Plays each side in turn on `joint_states` in real time, since simulating takes none."""
 
     def __init__(self, node: TypedNode, task: Task) -> None:
         self._node, self._body = node, task.body
         self._send = node.publisher(topics.JOINT_STATES)
-        self._runs: deque[Performance] = deque(maxlen=2)
+        self._runs: deque[Performance] = deque()
         self._began = time.monotonic()
-        node.subscribe(topics.PAIR_SAMPLES, self._on_samples)
+        Displays(node, topics.PAIR, topics.PAIR_SAMPLES, self._show)
         node.timer(1 / REPLAY_RATE, self._play)
         if task.urdf:
             node.publisher(topics.ROBOT_DESCRIPTION)(task.urdf)
 
-    def _on_samples(self, samples: Samples) -> None:
-        if samples.performance.state.shape[1] == len(self._body.states):
-            self._runs.append(samples.performance)
-            self._began = time.monotonic()
+    def _show(self, shown: Display) -> None:
+        states = len(self._body.states)
+        self._runs = deque(run for run in shown.runs if run.state.shape[1] == states)
+        self._began = time.monotonic()
 
     def _play(self) -> None:
         if not self._runs:
             return
         row = int((time.monotonic() - self._began) / self._body.dt)
         if row >= len(self._runs[0].time):
-            self._runs.rotate()
+            self._runs.rotate(-1)
             self._began, row = time.monotonic(), 0
         position, velocity = np.split(self._runs[0].state[row], [len(self._body.joints)])
         now = self._node.node.get_clock().now().to_msg()
