@@ -8,9 +8,10 @@ from hpl_ros.hardware.safe_action import SafeAction
 from hpl_ros.hardware.watchdog import Watchdog
 from hpl_ros.nodes.comm.node import TypedNode
 from hpl_ros.nodes.comm.shutdown import Shutdown
+from hpl_ros.nodes.hardware.arming_listener import follow_armings
 from hpl_ros.nodes.hardware.parameter_client import ParameterClient
 from hpl_ros.nodes.hardware.robot_io import RobotIo
-from hpl_ros.nodes.hardware.robot_topics import LIVE, WATCHDOG_BEAT, RobotTopics
+from hpl_ros.nodes.hardware.robot_topics import WATCHDOG_BEAT, RobotTopics
 from hpl_ros.starters.problems import load_hardware_config
 from hpl_ros.study.messages import Live
 from hpl_ros.study.settings import Settings
@@ -31,23 +32,16 @@ def run(settings: Settings, stop: Shutdown) -> None:
         if not config.route.streams:
             robot.link.overhear()
 
-        def on_live(live: Live) -> None:
-            if not live.is_of(settings):
-                return
-            if live.phase in ("disarmed", "checking"):
-                watchdog.release(live.arming)
-            if live.phase != "arming" or watchdog.arming:
-                return
-            now, found = time.monotonic(), robot.link.ready and controller.ready
-            if problem := robot.monitor.doubt(now) if found else "the controller is not found":
-                warning = f"The watchdog cannot let the robot be armed: {problem}."
-                node.node.get_logger().warning(warning, throttle_duration_sec=3.0, skip_first=True)
-            elif watchdog.watch(live.arming, now):
-                robot.link.forget()
-                robot.route.begin(live.arming, live.order, live.original)
-                gains.original = live.original
+        def obstacle() -> str | None:
+            found = robot.link.ready and controller.ready
+            return robot.monitor.doubt(time.monotonic()) if found else "the controller is not found"
 
-        node.subscribe(LIVE, on_live)
+        def begun(live: Live) -> None:
+            robot.link.forget()
+            robot.route.begin(live.arming, live.order, live.original)
+            gains.original = live.original
+
+        follow_armings(node, settings, watchdog, obstacle, begun)
         node.subscribe(names.performer_beat, lambda arming: watchdog.hear(arming, time.monotonic()))
         # Every node is told to end as soon as one does, which is just when this one is needed.
         while not stop or watchdog.arming:

@@ -11,12 +11,12 @@ from hpl_ros.hardware.ros_trial.steps import StepRunner
 from hpl_ros.hardware.watchdog import Watchdog
 from hpl_ros.nodes.comm.node import TypedNode
 from hpl_ros.nodes.comm.shutdown import Shutdown
+from hpl_ros.nodes.hardware.arming_listener import follow_armings
 from hpl_ros.nodes.hardware.process_monitor import watch_siblings
-from hpl_ros.nodes.hardware.robot_topics import LIVE, WATCHDOG_BEAT
+from hpl_ros.nodes.hardware.robot_topics import WATCHDOG_BEAT
 from hpl_ros.nodes.ros_trial.graph_link import NodeLink
 from hpl_ros.nodes.ros_trial.performer import TICK_PERIOD, performer_heartbeat
 from hpl_ros.starters.ros_trial import load_ros_config
-from hpl_ros.study.messages import Live
 from hpl_ros.study.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -40,28 +40,18 @@ def run(settings: Settings, stop: Shutdown) -> None:
 
         watchdog = Watchdog(config.heartbeat_timeout, lambda now: take_over)
 
-        def on_live(live: Live) -> None:
-            if not live.is_of(settings):
-                return
-            if live.phase in ("disarmed", "checking"):
-                watchdog.release(live.arming)
-            if live.phase != "arming" or watchdog.arming:
-                return
+        def obstacle() -> str | None:
             try:
                 missing = link.missing([*config.stop, *config.reconfigure], list(config.nodes))
             except InvalidInput as error:
-                missing = [str(error)]
-            if missing:
-                warning = f"The watchdog cannot let the robot be armed: {missing[0]}."
-                node.node.get_logger().warning(warning, throttle_duration_sec=3.0, skip_first=True)
-            else:
-                watchdog.watch(live.arming, time.monotonic())
+                return str(error)
+            return next(iter(missing), None)
 
         def trip(reason: str) -> None:
             if watchdog.arming:
                 watchdog.tripped = watchdog.tripped or reason
 
-        node.subscribe(LIVE, on_live)
+        follow_armings(node, settings, watchdog, obstacle)
         node.subscribe(
             performer_heartbeat(config), lambda arming: watchdog.hear(arming, time.monotonic())
         )
