@@ -202,7 +202,7 @@ class StudyService:
                     raise InvalidInput('The action "limit" needs a "limit".')
                 limit = PeakLimit(**command.limit.dict())
                 limit.column(study.store.signals)
-                study.store.write(Limited(command.operator, limit, command.id))
+                study.store.write(Limited(command.operator, limit, command.id, self._is_met(limit)))
             case "consider":
                 hints = tuple(Hint(**hint.dict()) for hint in command.hints)
                 self._check_hints(hints)
@@ -215,6 +215,13 @@ class StudyService:
                     self._best_against_start() if best else self.display(self._shown(command.pair))
                 )
         return None
+
+    def _is_met(self, limit: PeakLimit) -> bool:
+        """Return whether the winner keeps a limit or, if it was dropped, the baseline does."""
+        history = self.study.history
+        winner, result = history.ending.winner, history.ending.result
+        kept = (history.baseline or history.start) if result and result.loser else winner
+        return bool(kept and limit.most and limit.peak(self.study.store.recall(kept)) <= limit.most)
 
     def _shown(self, name: str) -> ShownPair:
         if name not in self.study.history.timeline.pairs:

@@ -129,6 +129,22 @@ def test_a_limit_reopens_the_result_and_is_met_and_reported(begin):
         assert (reported["name"], reported["limit"], reported["met"]) == ("peak_effort", most, True)
 
 
+@pytest.mark.parametrize("closing", ["won", "lost"])
+def test_a_limit_that_the_result_keeps_leaves_its_closing_check_standing(begin, closing):
+    with begin(judgments=8) as study:
+        oracle = Oracle(brisk, JudgeNoise(), 1)
+        for pair in pairs(study, study.problem.runner):
+            feedback = oracle.feedback(pair.number, *study.store.performances(pair))
+            loses = pair.kind == "closing" and closing == "lost"
+            study.store.judge(pair, feedback.mirrored() if loses else feedback, "oracle", True)
+        before = study.result
+        limit = {"quantity": "effort", "signal": "force", "most": 100}
+        StudyService(study).take(Command(action="limit", limit=limit))
+        assert next(pairs(study, study.problem.runner), None) is None
+        assert (study.result.closing, study.result.x) == (closing, before.x)
+        assert [each["limit"] for each in study.result.requirements] == [100]
+
+
 @pytest.mark.parametrize("reuse", [0, 3])
 def test_a_recording_stands_in_for_a_slow_run_but_not_for_long(begin, reuse):
     with begin(use={"costly": True}, reuse=reuse, judgments=15) as study:

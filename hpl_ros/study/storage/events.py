@@ -100,12 +100,13 @@ class Probed(Event):
 
 @dataclass(frozen=True, eq=False)
 class Limited(Event):
-    """An operator set or lifted a limit."""
+    """An operator set or lifted a limit. If the result has `met` it, its closing check stands."""
 
     KIND = "limit"
     operator: str
     limit: PeakLimit
     message: str = ""
+    met: bool = False
 
 
 @dataclass(frozen=True, eq=False)

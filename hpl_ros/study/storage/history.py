@@ -134,6 +134,10 @@ class History:
                 timeline.observe(candidate)
                 timeline.open.probes.append(candidate)
                 self._performed([candidate])
+            case events.Limited(met=True):
+                timeline.limit(event.limit)
+                self.ending.result = None
+                timeline.rebuild()
             case events.Limited():
                 timeline.limit(event.limit)
                 self._edited(None)
