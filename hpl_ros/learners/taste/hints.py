@@ -38,7 +38,7 @@ MEANINGS: dict[HintKind, dict[Criterion, float]] = {
     "less_effort": {criteria.EFFORT: 0.2, criteria.PEAK_EFFORT: 0.2, criteria.EFFORT_RATE: 0.2},
     "smoother": {criteria.JERK: 0.25, criteria.EFFORT_RATE: 0.25, criteria.PEAK_EFFORT: 0.1},
 }
-HABIT_PRIOR = 2.0  # imagined earlier uses of each word
+HABIT_PRIOR = 20.0  # imagined earlier uses of each word
 MOMENT_WINDOW = 0.05  # the share of a performance, either side of a moment, that it covers
 CLEAR_ACTIVITY = 0.6  # of its own peak; a signal that is less active than this is not meant
 

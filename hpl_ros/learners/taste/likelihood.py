@@ -12,7 +12,7 @@ MIN_TIE_LIKELIHOOD = 0.15  # a judge sometimes calls a tie, however large the di
 MUCH_BETTER_GAP = 0.35  # in log cost; a judge says "much better" half of the time here
 MUCH_BETTER_WIDTH = 0.3
 MUCH_BETTER_LAPSE = 0.15
-HINT_SHARPNESS = 2  # the power of its gain to which a hint's odds are proportional
+HINT_SHARPNESS = 3  # the power of its gain to which a hint's odds are proportional
 LEAST_HINT_GAIN = 0.01  # in log cost
 
 
@@ -75,7 +75,7 @@ class Likelihood:
     For k = 2 this is the Bradley-Terry model. With g_i the fall in log cost from change i, and h
     the share of this judge's hints that come from their cost,
 
-        P(hint i) = (1 - h) habit + h g_i^2 / sum_j g_j^2.
+        P(hint i) = (1 - h) habit + h g_i^3 / sum_j g_j^3.
 
     Attributes:
         rows: (rows, features) every row whose log cost is needed.
