@@ -134,7 +134,7 @@ class SavedStudies:
         learners = {
             label: {"provenance": self._provenance[label], "studies": [*map(asdict, some.values())]}
             for label, some in self.studies.items()
-            if label in labels
+            if label in labels and some
         }
         text = json.dumps(learners).replace("Infinity", '"inf"')
         partial = self._path.with_suffix(".partial")

@@ -169,7 +169,7 @@ def regret_table(saved):
                     str(len(studies)),
                     str(own.regret(0)),
                     str(own.ratio(0, summary(saved[space, plan.against]), 0))
-                    if plan.against
+                    if saved[space, plan.against]
                     else "",
                     str(sum(each["regret"] < 1 for each in studies)),
                     *(

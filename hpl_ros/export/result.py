@@ -18,10 +18,10 @@ from hpl_ros.study.archive import Archive
 from hpl_ros.study.storage.events import Candidate
 from hpl_ros.trial import Trial
 
-UNFINISHED = "The study is unfinished: these are its best gains so far, and they are unchecked."
+UNFINISHED = "The study is unfinished: this is its best controller so far, and it is unchecked."
 LOSER = "loser"
 LOSER_VERDICT = (
-    "These gains are NOT the study's result. They LOST the blind closing check, and were dropped."
+    "This controller is NOT the study's result. It LOST the blind closing check, and was dropped."
 )
 
 
