@@ -64,6 +64,7 @@ class Plan:
 
 PLANS = {
     "30 pairs": Plan(30, against=""),
+    "18 pairs": Plan(18),
     "18 pairs, hints": Plan(18, hints=0.5),
     "12 of four, hints": Plan(12, choices=4, hints=0.5),
     "15 of four": Plan(15, choices=4),
