@@ -11,6 +11,10 @@ import pytest
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 if os.environ.get("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"
+# Tests that run side by side must not hear each other's /clock, which has no namespace.
+if worker := os.environ.get("PYTEST_XDIST_WORKER"):
+    domain = int(os.environ.get("ROS_DOMAIN_ID") or 0) + int(worker.removeprefix("gw"))
+    os.environ["ROS_DOMAIN_ID"] = str(domain % 100)
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 

@@ -10,7 +10,7 @@ from hpl_ros.panel.playback import Playback
 from hpl_ros.panel.plots import Plot
 from hpl_ros.panel.render.renderers import make_renderer
 from hpl_ros.panel.render.viewport import NAMES, View, ViewState
-from hpl_ros.panel.timeline import Timeline
+from hpl_ros.panel.timeline import TimelineBar
 from hpl_ros.panel.widgets.theme import Button, boxed, column, label, row
 from hpl_ros.performance import Performance
 from hpl_ros.study.messages import BEST, Display
@@ -42,7 +42,7 @@ class PairView(QWidget):
         self.display: Display | None = None
         self.views = [View(self.state, (side,)) for side in range(len(NAMES))]
         self.plots = [Plot(), Plot(close_up=True), Plot()]
-        self.timeline = Timeline()
+        self.timeline = TimelineBar()
         self.sides, self._overlaid = 2, False
         self._chosen_magnification: int | None = None
         self._play = Button("", self.toggle_play)

@@ -26,7 +26,7 @@ from hpl_ros.panel.render.chart import (
     RIGHT,
     RIGHT_ALIGNED,
     Axes,
-    Chart,
+    PlotContent,
     blank_picture,
     paint_limit,
 )
@@ -88,14 +88,14 @@ class Plot(QWidget):
         self._zoomed: Range | None = None
         self._offered: float | None = None
         self._picture: QPixmap | None = None
-        self._drawing: tuple[Chart, Axes] | None = None
+        self._drawing: tuple[PlotContent, Axes] | None = None
 
     @property
     def signal(self) -> PlotSeries:
         return self._signals[int(self.menu.currentIndex())]
 
     @property
-    def chart(self) -> Chart:
+    def chart(self) -> PlotContent:
         return self._drawn()[0]
 
     @property
@@ -246,7 +246,7 @@ class Plot(QWidget):
         self.limit_button.setText(f"Lift limit ±{most:g}" if most else "Never more than…")
         self.update()
 
-    def _drawn(self) -> tuple[Chart, Axes]:
+    def _drawn(self) -> tuple[PlotContent, Axes]:
         if not self._drawing:
             signal, longest = self.signal, max(self._runs, key=lambda drawn: drawn.end)
             limits = {
@@ -256,7 +256,7 @@ class Plot(QWidget):
             }
             # One that lasts throughout would only tint the whole plot.
             pushes = longest.run.pushes[:MOST_MARKED_PUSHES]
-            chart = Chart(
+            chart = PlotContent(
                 [signal.read(drawn) for drawn in self._runs],
                 signal.target(longest) if signal.target else None,
                 limits,
@@ -270,7 +270,7 @@ class Plot(QWidget):
             )
         return self._drawing
 
-    def _scale(self, chart: Chart, times: Range) -> Range:
+    def _scale(self, chart: PlotContent, times: Range) -> Range:
         # A run that blew up would flatten the others.
         whole = [c for c, run in zip(chart.curves, self._runs, strict=True) if not run.run.aborted]
         series = [*(whole or chart.curves), *filter(None, [chart.target])]

@@ -12,7 +12,7 @@ HEIGHT = 28
 BAR_MIDDLE = 19
 
 
-class Timeline(QWidget):
+class TimelineBar(QWidget):
     """It marks the stretch in which the sides differ most, and the moment of a hint."""
 
     sought = pyqtSignal(float)

@@ -66,7 +66,7 @@ class Axes:
 
 
 @dataclass(frozen=True)
-class Chart:
+class PlotContent:
     """What a plot shows.
 
     Attributes:

@@ -72,8 +72,10 @@ def test_a_changed_task_seed_or_space_is_refused(stored, start, short_task):
     refused(start, stored, "different task")
 
 
-def test_a_warm_start_from_another_space_is_refused(stored, start):
-    refused(start, stored, "same robot", folder="new", space="k", **{"from": str(stored.parent)})
+def test_a_warm_start_from_another_space_needs_a_learner_of_tastes(stored, start):
+    refused(
+        start, stored, "learner:=taste", folder="new", space="k", **{"from": str(stored.parent)}
+    )
 
 
 def test_a_second_writer_is_refused_but_a_reader_is_not(stored, start):
