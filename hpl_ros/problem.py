@@ -133,6 +133,14 @@ class Tuning(Protocol):
         """Return every requirement of a candidate, given its nominal performance."""
 
 
+@dataclass(frozen=True)
+class Mismatch:
+    """How a live robot differs from its model, and whether `hpl fit` takes such a robot."""
+
+    text: str
+    fittable: bool = True
+
+
 class Problem(Protocol):
     """A map from vectors to parameters. An ability that a problem lacks is None."""
 
@@ -181,7 +189,7 @@ class Problem(Protocol):
     def labelled(self, run: Performance, scenario: str) -> Performance:
         """Return stored or received samples with what is known of their scenario."""
 
-    def mismatch(self, trial: Trial[Any], run: Performance) -> str | None:
+    def mismatch(self, trial: Trial[Any], run: Performance) -> Mismatch | None:
         """Say so if a live robot's performance is far from what a model of it predicts."""
 
     def no_effect(self, runs: Attempts) -> str:
@@ -192,6 +200,9 @@ class Problem(Protocol):
 
     def carry(self, earlier: "Problem") -> Callable[[Vector], Vector] | None:
         """Return the map from an earlier problem's vectors to this one's, if there is one."""
+
+    def shares_aborts(self, earlier: "Problem") -> bool:
+        """Return whether the aborts of a problem whose vectors carry over count here too."""
 
     def record(self) -> dict[str, Any]:
         """Return plain data, with its `kind`, from which `load_problem` builds it again."""

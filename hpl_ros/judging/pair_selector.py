@@ -27,7 +27,8 @@ class ReviewFetcher:
         """Return the pair with this id, or BEST, if it has come. "" wants none."""
         study = self._study
         # A new result outdates the review of the old one.
-        result = study.progress and study.state == "finished" and study.progress.status.get("gains")
+        status = study.progress.status if study.progress and study.state == "finished" else {}
+        result = status.get("gains"), status.get("parameters")
         if (pair, result) != self._wanted:
             self._wanted, self._display, self._asked_at = (pair, result), None, -inf
         due = self._clock() > self._asked_at + REVIEW_TIMEOUT and not study.awaits("review")
@@ -57,6 +58,12 @@ class PairSelector:
         """The id of the earlier pair that is being looked at, or BEST, or ""."""
         return self.chosen or (BEST if self._study.state == "finished" and not self.pending else "")
 
+    @property
+    def closing(self) -> bool:
+        """Whether this operator has the closing check ahead of them, or on their screen."""
+        progress, pending = self._study.progress, self.pending
+        return bool((progress and progress.closing) or (pending and pending.pair.closing_manoeuvre))
+
     def select(self) -> Display | None:
         """Return what should be on screen now."""
         study = self._study
@@ -70,6 +77,8 @@ class PairSelector:
             pair = self.latest[0]
             if study.is_open(pair.id) and study.may_answer(pair.id):
                 self.pending = self.latest
+        if self.closing and self.chosen == BEST:
+            self.chosen = ""
         review = self.reviews.fetch(self.reviewing)
         if self.reviewing:
             return review

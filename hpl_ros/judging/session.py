@@ -25,6 +25,7 @@ from hpl_ros.study.messages import (
 CONFIRM_WITHIN = 4.0  # seconds between the two presses that finish a study
 NOTICE_LASTS = 6.0  # seconds
 EXTRA_JUDGMENTS = 10
+BLIND = "The closing check is blind, so this is hidden until you have answered."
 
 ANSWERS: dict[Answer, str] = {
     "a": "A is better",
@@ -70,6 +71,11 @@ class Session:
         return self._pairs.reviewing
 
     @property
+    def closing(self) -> bool:
+        """Whether the closing check is due. Nothing may then say what the winner is like."""
+        return self._pairs.closing
+
+    @property
     def overtaken(self) -> bool:
         """Whether someone else has answered the pair on screen, and the study has moved on."""
         shown = self.shown
@@ -87,7 +93,7 @@ class Session:
 
     @property
     def can_hint(self) -> bool:
-        return bool(self.shown) and self.reviewing != BEST
+        return bool(self.shown and self.reviewing != BEST and not self.shown.pair.closing_manoeuvre)
 
     @property
     def hints(self) -> PendingHints:
@@ -163,6 +169,13 @@ class Session:
         undoing = "" if revise else " U takes it back."
         self.say(f"Question {pair.number}: {answer_words(record)}.{undoing}")
 
+    def answer_by_arrow(self, answer: Answer) -> None:
+        """Left and right name a side only when there are two."""
+        if self.shown and len(self.shown.pair.sides) > 2:
+            self.say("This question has more than two sides. Press the letter of the best.")
+        else:
+            self.answer(answer)
+
     def limit(self, limit: LimitRecord, unit: str) -> None:
         """Set a limit, or lift it if it has no `most`."""
         peak = f"{limit.signal} {limit.quantity}"
@@ -193,7 +206,9 @@ class Session:
         self.review(pairs[min(max(place, 0), len(pairs) - 1)])
 
     def toggle_best(self) -> None:
-        if self.study.progress:
+        if self.closing:
+            self.say(BLIND)
+        elif self.study.progress:
             self.review("" if self._pairs.chosen == BEST else BEST)
 
     def catch_up(self) -> None:

@@ -12,7 +12,7 @@ from hpl_ros.trial import NOMINAL
 LONGEST_SEARCH = 120  # seconds
 # Before this, the learner's estimates say more about its prior than about the operator.
 FEWEST_JUDGMENTS_FOR_OUTLOOK = 6
-MISMATCH = "The robot does not move as its model does. See hpl status, then hpl fit."
+MISMATCH = "The robot does not move as its model does. See hpl status."
 
 
 def headline(session: Session) -> tuple[str, str]:
@@ -40,10 +40,8 @@ def headline(session: Session) -> tuple[str, str]:
         return question, "One more closing pair, to be sure."
     if pair and pair.closing_manoeuvre:
         return question, "This is the closing pair."
-    # It is said of a check too, which its absence would give away.
-    before = [mine for mine in session.study.answers if pair and mine.number == pair.number - 1]
-    if before and before[0].hints and session.study.models_taste:
-        return question, f"In answer to your hint: {hint_words(before[0].hints)}."
+    if pair and pair.hinted_by == session.study.operator and session.study.models_taste:
+        return question, f"In answer to your hint: {hint_words(pair.hints)}."
     return question, ""
 
 
@@ -66,9 +64,12 @@ def provenance(session: Session) -> str:
     if not session.shown:
         return ""
     pair = session.shown.pair
-    if pair.id == BEST and not any(side.recorded for side in pair.sides):
-        return "Both are simulated."
-    return "" if pair.scenario == NOMINAL else f"Scenario: {pair.scenario}"
+    recorded = any(side.recorded for side in pair.sides)
+    if pair.id == BEST:
+        return "" if recorded else "Both are simulated."
+    # That side is the best so far, or the start, so it is not named.
+    recording = "One side is a recording of an earlier run. " * (recorded and not pair.simulated)
+    return (recording + f"Scenario: {pair.scenario}" * (pair.scenario != NOMINAL)).strip()
 
 
 def waiting_for(session: Session, namespace: str) -> str:
@@ -118,6 +119,12 @@ def _searching(session: Session) -> bool:
     study = session.study
     seeking = study.progress and study.progress.seeking and study.state == "preparing"
     return bool(seeking) and study.silence < LONGEST_SEARCH
+
+
+def may_finish(progress: Progress) -> bool:
+    """Return whether to suggest finishing. Answers from an earlier study do not make it time."""
+    judged = progress.status.get("judgments", 0) >= FEWEST_JUDGMENTS_FOR_OUTLOOK
+    return progress.enough and judged and progress.state != "finished"
 
 
 def outlook(progress: Progress) -> list[str]:

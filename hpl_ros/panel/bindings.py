@@ -12,9 +12,11 @@ ZOOM = 1.15
 
 
 def judging(session: Session) -> list[Action]:
-    bound = [("A Left", "A"), ("B Right", "B"), ("C", "LT"), ("D", "RT")]
+    bound = [("A", "A"), ("B", "B"), ("C", "LT"), ("D", "RT")]
     bound += [("T", "X"), ("N", "Y"), ("S", "RB")]
     return [
+        Action("Of two, the left is better", "Left", "", partial(session.answer_by_arrow, "a")),
+        Action("Of two, the right is better", "Right", "", partial(session.answer_by_arrow, "b")),
         *(
             Action(text, keys, pad, partial(session.answer, answer))
             for (answer, text), (keys, pad) in zip(ANSWERS.items(), bound, strict=True)

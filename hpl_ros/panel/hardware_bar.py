@@ -157,6 +157,7 @@ class LiveBar:
             self._trace.append([live.elapsed, *live.state, *live.reference])
             table = np.pad(self._trace, [(0, 0), (0, len(scene.signals.effort))])
             name = "Start" if live.role == "repeat" else live.role.title()
+            name = "Unjudged" if live.unjudged else name
             pair_view.state.names = NAMES if live.role in NAMES else (name, *NAMES[1:])
             pair_view.state.pushes = scene.pushes(live.scenario)
             so_far = Performance.from_table(table, len(live.state), None)

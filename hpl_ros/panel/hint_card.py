@@ -17,6 +17,8 @@ KEYS: dict[HintKind, str] = dict(zip(HINT_KINDS, "45678", strict=True))
 INVITATION = "Before you answer: how could the one that you pick be better?"
 REMINDER = "Now answer. With a tie or all bad, the hint is about all sides."
 UNUSED = "This study's learner cannot use hints. They are only recorded."
+MUCH = "Now pick the side that is much better than the rest."
+CLOSING = "The closing pair takes no hints."
 KIND_MISSING = "Choose one of the five hints too."
 
 
@@ -73,17 +75,21 @@ class HintCard(QWidget):
             button.setChecked(kind in hints.kinds)
         self.much.setChecked(bool(hints.strength))
         self.moment.setChecked(hints.at is not None)
-        self.moment.setText("Any time\tK" if hints.at is None else f"At {hints.at:.1f} s\tK")
+        self.moment.setText("Any time\tK" if hints.at is None else f"At {hints.at:.3g} s\tK")
         self.part.setCurrentIndex(self._part_index())
         self._guide.setText(self._guidance(hints))
         self._pair_view.mark_moment(hints.at)
 
     def _guidance(self, hints: PendingHints) -> str:
+        if self._session.shown and self._session.shown.pair.closing_manoeuvre:
+            return CLOSING
         if self._session.shown and not self._session.study.models_taste:
             return UNUSED
         if hints.kinds:
             return REMINDER
-        return KIND_MISSING if hints.signal or hints.at is not None else INVITATION
+        if hints.signal or hints.at is not None:
+            return KIND_MISSING
+        return MUCH if hints.strength else INVITATION
 
     def _part_index(self) -> int:
         signal = self._session.hints.signal

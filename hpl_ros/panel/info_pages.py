@@ -27,15 +27,16 @@ def keys(actions: list[Action]) -> str:
 
 
 def numbers(
-    pair: PairRecord, names: Sequence[str], runs: Sequence[Performance], scene: Scene
+    pair: PairRecord, names: Sequence[str], runs: Sequence[Performance], scene: Scene, blind: bool
 ) -> str:
-    """Return what blind judging hides: the report's measures, and what each side was given."""
+    """Return what blind judging hides: the report's measures, and unless `blind` what was tuned."""
     names, measured = names[: len(runs)], (scene.metrics(run, pair.scenario) for run in runs)
     rows = [
         (each[0].name + f" ({each[0].unit})" * bool(each[0].unit), *map(_metric, each))
         for each in zip(*measured, strict=True)
     ]
-    return _table(("", *names), rows) + _tuned(scene, names, pair.sides)
+    tuned = _text(f"The closing check hides the {scene.tuned}.", FAINT)
+    return _table(("", *names), rows) + (tuned if blind else _tuned(scene, names, pair.sides))
 
 
 def result(status: dict[str, Any], scene: Scene) -> str:
@@ -62,7 +63,7 @@ def result(status: dict[str, Any], scene: Scene) -> str:
 def _requirements(status: dict[str, Any]) -> str:
     rows = "".join(
         f'<tr style="color: {TEXT if each.met else ALERT}">'
-        f"<td><b>{'pass' if each.met else 'FAIL'}</b></td>"
+        f"<td><b>{'pass' if each.met else 'FAIL'}</b>&nbsp;</td>"
         f"<td>{escape(title(each))}: {escape(amount(each))} "
         f'<span style="color: {FAINT}">({escape(bound(each))})</span></td></tr>'
         for each in requirements_of(status)
@@ -91,7 +92,7 @@ def _table(heads: Sequence[str], rows: Iterable[Sequence[str]], align: str = "ri
         others = "".join(f'<td align="{align}" style="{style}">{cell}</td>' for cell in rest)
         return f'<tr><td style="color: {FAINT}; white-space: nowrap">{first}</td>{others}</tr>'
 
-    body = "".join(line(row, "white-space: nowrap") for row in rows)
+    body = "".join(line(row, "white-space: nowrap; padding-left: 4px") for row in rows)
     head, size = line(heads, f"color: {FAINT}"), 13
     # Smaller type, and headings broken at their underscores, make room for an arm's seven columns.
     if len(heads) > 5:

@@ -90,7 +90,9 @@ class PairView(QWidget):
         assert self.scene
         self.display, pair, state = display, display.pair, self.state
         state.names = ("Best", "Start", *NAMES[2:]) if pair.id == BEST else NAMES
-        state.recorded = {place for place, side in enumerate(pair.sides) if side.recorded}
+        # In a question, the recording is of the best so far, and to mark it would sway the answer.
+        named = pair.sides if pair.id == BEST else []
+        state.recorded = {place for place, side in enumerate(named) if side.recorded}
         state.pushes, state.waiting_for, state.live = self.scene.pushes(pair.scenario), "", {}
         self._prepare_runs()
         runs = list(state.runs.values())

@@ -14,7 +14,7 @@ from PyQt5.QtGui import (
     QResizeEvent,
     QWheelEvent,
 )
-from PyQt5.QtWidgets import QWidget
+from PyQt5.QtWidgets import QBoxLayout, QWidget
 
 from hpl_ros.judging.difference import clearest_signal
 from hpl_ros.judging.plot_series import PlotSeries
@@ -45,6 +45,7 @@ from hpl_ros.panel.widgets.theme import (
 from hpl_ros.study.messages import LimitRecord
 
 MOST_MARKED_PUSHES = 20
+NARROW = 280  # pixels; below this, a button beside the signal's name would cut it short
 ZOOM_A_WHEEL_UNIT = 1.002
 SHORTEST_ZOOM = 0.01  # of the duration
 HEIGHT_FACTORS = (0.01, 100)  # the range by which the values can be zoomed
@@ -72,9 +73,9 @@ class Plot(QWidget):
         self.menu.activated.connect(self._keep_signal)
         self.limit_button = Button("", self._on_limit_button, "quiet")
         self.limit_button.setCheckable(True)
-        layout = column(
-            row(self.menu, self.limit_button, stretch=(0,)), self, stretch=(1,), spacing=0
-        )
+        self._header = row(self.menu, self.limit_button, stretch=(0,), spacing=0)
+        self._header.setAlignment(self.limit_button, Qt.AlignmentFlag.AlignRight)
+        layout = column(self._header, self, stretch=(1,), spacing=0)
         self.card = boxed(layout, "card", margin=4)
         self.setMinimumHeight(90)
         self.setMouseTracking(True)
@@ -144,6 +145,8 @@ class Plot(QWidget):
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._picture = self._drawing = None
+        narrow, to = self.width() < NARROW, QBoxLayout.Direction
+        self._header.setDirection(to.TopToBottom if narrow else to.LeftToRight)
 
     def wheelEvent(self, event: QWheelEvent | None) -> None:
         if not (event and self._runs):
@@ -233,6 +236,9 @@ class Plot(QWidget):
         quantity, name = self.signal.peak
         self.limit_button.setChecked(False)
         self._offered = None
+        if most:
+            # Otherwise the next question might show another signal, and so hide the limit.
+            self._keep_signal()
         self.limited.emit(LimitRecord(quantity=quantity, signal=name, most=most), self.signal.unit)
         self.update()
 

@@ -30,12 +30,13 @@ class Sidebar(QWidget):
         self.history.setMinimumHeight(24)
         self.history.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.history.itemClicked.connect(self._on_click)
+        self._best = Button("Best against start\tV", session.toggle_best)
         progress = column(
             self._count,
             self._bar,
             self._outlook,
             self._enough,
-            Button("Best against start\tV", session.toggle_best),
+            self._best,
         )
         answers = column(label("YOUR ANSWERS", "heading"), self.history, stretch=(1,))
         cards = boxed(progress, "card", margin=10), boxed(answers, "card", margin=10)
@@ -50,11 +51,12 @@ class Sidebar(QWidget):
         self._count.setText(spent(status) if status else "No study yet")
         self._bar.setMaximum(budget)
         self._bar.setValue(min(done, budget))
-        self._outlook.setText("\n".join(status_text.outlook(progress) if progress else []))
+        # What the operator seems to want describes the winner.
+        outlook = None if session.closing else progress
+        self._outlook.setText("\n".join(status_text.outlook(outlook) if outlook else []))
         self._outlook.setVisible(bool(self._outlook.text()))
-        self._enough.setVisible(
-            bool(progress and progress.enough and session.study.state != "finished")
-        )
+        self._enough.setVisible(bool(outlook and status_text.may_finish(outlook)))
+        self._best.setEnabled(not session.closing)
         if (answers := session.study.answers[::-1]) != self._listed:
             self._listed = answers
             self.history.clear()

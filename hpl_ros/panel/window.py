@@ -121,7 +121,7 @@ class Window(QWidget):
         self._label_answers()
         limits = session.study.progress.limits if session.study.progress else []
         for plot in pair_view.plots:
-            plot.show_limits(limits, may_change=session.study.running)
+            plot.show_limits(limits, may_change=bool(session.study.progress))
         self._pause.setText("Resume\tP" if session.study.state == "paused" else "Pause\tP")
         for control in (self._pause, self._finish):
             control.setEnabled(session.study.running)
@@ -220,11 +220,12 @@ class Window(QWidget):
         self.resize(*SIZE)
 
     def _label_answers(self) -> None:
-        sides = self.pair_view.sides
+        sides, much = self.pair_view.sides, self.session.hints.strength
         for place, side in enumerate(SIDES):
             name = side.upper()
-            text = f"{name} is best\t{name}" if sides > 2 else f"{ANSWERS[side]}\t{'←→'[place % 2]}"
-            self.answers[side].setText(text)
+            verdict = "much better" if much else "best" if sides > 2 else "better"
+            key = name if sides > 2 else "←→"[place % 2]
+            self.answers[side].setText(f"{name} is {verdict}\t{key}")
             self.answers[side].setVisible(place < sides)
         for answer in self.answers.values():
             answer.setEnabled(self.session.can_answer)
@@ -257,7 +258,8 @@ class Window(QWidget):
             text = info_pages.keys(self.controls.actions)
         elif page == "numbers" and pair_view.display and pair_view.scene:
             pair, runs = pair_view.display
-            text = info_pages.numbers(pair, pair_view.state.names, runs, pair_view.scene)
+            names, blind = pair_view.state.names, self.session.closing
+            text = info_pages.numbers(pair, names, runs, pair_view.scene, blind)
         elif page == "result" and progress and pair_view.scene:
             text = info_pages.result(progress.status, pair_view.scene)
         if text != self._written:

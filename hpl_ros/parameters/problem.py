@@ -9,6 +9,7 @@ from hpl_ros.errors import StudyError
 from hpl_ros.parameters.columns import as_performance
 from hpl_ros.parameters.effects import no_effect_notice
 from hpl_ros.parameters.space import NamedValues
+from hpl_ros.parameters.survey import same_fingerprint
 from hpl_ros.parameters.task import KIND, ParameterTask, ParameterTrial
 from hpl_ros.parameters.tuning import ParameterTuning
 from hpl_ros.performance import Performance
@@ -85,6 +86,18 @@ class ParameterProblem:
         if any(each.scale == "log" and old[name].range[0] <= 0 for name, each in new.items()):
             return None
         return lambda x: self.space.vector(earlier.parameters(x).values)
+
+    def shares_aborts(self, earlier: Problem) -> bool:
+        """Another trial may have parameters of the same names, and fail at quite other values."""
+        assert isinstance(earlier, ParameterProblem)
+        if not self.task.trial_digest or self.task.trial_digest != earlier.task.trial_digest:
+            return False
+        # A file that was edited shows in the start's run, if that is the same run every time.
+        both = self, earlier
+        ours, theirs = (each.parameters(each.start).values for each in both)
+        if ours != theirs or not all(each.found.get("repeatable") for each in both):
+            return True
+        return same_fingerprint(self.found["fingerprint"], earlier.found["fingerprint"])
 
     def record(self) -> dict[str, Any]:
         use = {"preview": self.previews, "costly": self.costly, "unjudged_runs": self.unjudged_runs}

@@ -102,7 +102,11 @@ def has_changed(task: ParameterTask, executor: Executor, found: Survey) -> bool:
         now = _fingerprint(_of_the_start(lambda: executor.perform(start, 0)))
     finally:
         executor.stop()
-    return not np.allclose(now, found.fingerprint, rtol=SAME_WITHIN)
+    return not same_fingerprint(now, found.fingerprint)
+
+
+def same_fingerprint(one: list[float], other: list[float]) -> bool:
+    return len(one) == len(other) and np.allclose(one, other, rtol=SAME_WITHIN)
 
 
 def _fingerprint(run: Performance) -> list[float]:

@@ -35,6 +35,7 @@ class ParameterTask:
         trial: how values are tried, or None if the task came from a record.
         folder: where the files that the trial names are.
         digest: a name for all that a study's results depend on.
+        trial_digest: a name for what is run and measured, whatever the ranges; "" if unknown.
         space: the parameters by name, and their vectors.
         signals: empty if a function is to name them, until `with_signals`.
         path: the names of the outputs that are `x` and `y` on the plane, if any.
@@ -57,6 +58,10 @@ class ParameterTask:
         )
         runs = trial and [trial.python, trial.command, *ros]
         self.digest = digest([spec.dict(exclude_defaults=True), runs])
+        # Two folders may each have a file of the same name.
+        where = sorted({str(each.node) for each in spec.parameters}) if ros else folder.resolve()
+        measured = spec.dict(include={"signals"}, exclude_defaults=True)
+        self.trial_digest = digest([runs, str(where), measured]) if trial else ""
         self.signals = Signals((), ())
         if named := spec.signals:
             self._set_signals(
@@ -85,18 +90,18 @@ class ParameterTask:
     def record(self) -> dict[str, Any]:
         """Return plain data for `from_record`. It leaves out the trial, which no record may run."""
         described = {"name": self.name, "spec": self.spec.plain(), "signals": self.signals.plain()}
-        return {"kind": KIND, "digest": self.digest} | described
+        return {"kind": KIND, "digest": self.digest, "trial_digest": self.trial_digest} | described
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "ParameterTask":
         task = cls(record["name"], DescriptionSpec.parse(record["spec"], record["name"]))
-        task.digest = record["digest"]
+        task.digest, task.trial_digest = record["digest"], record.get("trial_digest", "")
         return task.with_signals(Signals.from_plain(record["signals"]))
 
     def with_signals(self, signals: Signals) -> "ParameterTask":
         """Return this task with the signals that its function was found to have."""
         task = ParameterTask(self.name, self.spec, self.trial, self.folder)
-        task.digest = self.digest
+        task.digest, task.trial_digest = self.digest, self.trial_digest
         task._set_signals(signals)
         return task
 

@@ -99,6 +99,10 @@ class RobotProblem:
         )
         return _same_parameters(make_space(remodelled, old.name, check_start=False), new)
 
+    def shares_aborts(self, earlier: Problem) -> bool:
+        """Vectors carry over only from the same space and starting gains."""
+        return True
+
     def record(self) -> dict[str, Any]:
         task = self.task
         record = {"kind": "robot", "task": task.record(), "space": self.space.name}

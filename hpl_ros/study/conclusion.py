@@ -41,11 +41,10 @@ def conclusion(archive: Archive, baseline: Candidate, tuning: Tuning) -> Conclud
         )
     if missed := [str(each) for each in requirements if each.stated and not each.met]:
         others = len(missed) < sum(each.stated for each in requirements)
-        cause = (
-            "They may conflict with the others" if others else "They may conflict with each other"
-        )
+        rivals = "the others, or with " if others else "each other, or with " * (len(missed) > 1)
+        cause = f"{'They' if len(missed) > 1 else 'It'} may conflict with {rivals}the floors"
         sentences.append(
-            f"Requirements NOT met: {'; '.join(missed)}. {cause}, or with the floors; "
+            f"Requirements NOT met: {'; '.join(missed)}. {cause}; "
             "this is about as near as the search came."
         )
     sentences += [
@@ -77,7 +76,7 @@ def _verdict(
     rejected = next((list(slot.rejected.values()) for slot in slots if slot.rejected), [])
     if history.ending.winner:
         replaced = (
-            f" It replaces the learner's first choice, which failed: {rejected[0]}."
+            f" The winner replaces the learner's first choice, which failed: {rejected[0]}."
             if rejected
             else ""
         )

@@ -89,10 +89,19 @@ class SideRecord(Schema):
     recorded: bool = False
 
 
+class HintRecord(Schema):
+    """A `Hint`."""
+
+    kind: HintKind
+    signal: str = Field(default="", max_length=LONGEST_SIGNAL_NAME)
+    at: float | None = Field(default=None, ge=0)
+
+
 class PairRecord(Record):
     """A pair to judge or to look at again. It does not say whether it is an attention check.
 
     `alike` warns that a live robot's A and B differ by little more than its repeats do.
+    `hints` are those of the operator `hinted_by`, which this question answers.
     """
 
     longest = 400_000
@@ -108,6 +117,8 @@ class PairRecord(Record):
     rematch: bool = False
     simulated: bool = True
     alike: bool = False
+    hints: list[HintRecord] = Field(default_factory=list, max_items=MOST_HINTS)
+    hinted_by: str = ""
 
     @property
     def sides(self) -> list[SideRecord]:
@@ -119,14 +130,6 @@ class Display(NamedTuple):
 
     pair: PairRecord
     runs: tuple[Performance, ...]
-
-
-class HintRecord(Schema):
-    """A `Hint`."""
-
-    kind: HintKind
-    signal: str = Field(default="", max_length=LONGEST_SIGNAL_NAME)
-    at: float | None = Field(default=None, ge=0)
 
 
 class LimitRecord(Schema):
@@ -222,6 +225,7 @@ class Progress(Record):
     Attributes:
         pair: the id of the pair that awaits an answer, or "".
         seeking: whether the study has yet to find a baseline that meets the requirements.
+        closing: whether a winner awaits its closing check, which must stay blind.
         status: as `hpl status --json`.
         answers: the latest answers, oldest first.
         questions: operators who are asked whether they had A and B swapped.
@@ -239,6 +243,7 @@ class Progress(Record):
     questions: list[str]
     handled: list[str]
     seeking: bool = False
+    closing: bool = False
     limits: list[LimitRecord] = Field(default_factory=list)
     cares: list[str] = Field(default_factory=list)
     gained: float | None = None
@@ -279,16 +284,18 @@ class Live(Record):
         return (self.robot, self.study) == (settings.robot, settings.study)
 
     @property
+    def unjudged(self) -> bool:
+        """The winner counts as one such run, or the operator would know it in the closing pair."""
+        return self.role == "winner" or self.role.startswith("probe ")
+
+    @property
     def words(self) -> str:
         """What the robot is doing, and what the operator may have to do."""
-        what = {side: side for side in "ABCD"} | {
-            "winner": "the winner",
-            "gains": "the given gains",
-        }
+        what = {side: side for side in "ABCD"} | {"gains": "the given gains"}
         trial, reason = what.get(self.role, "the starting controller"), self.reason.rstrip(".")
         if self.role.startswith("attempt "):
             trial = f"{self.role} to meet the requirements"
-        if self.role.startswith("probe "):
+        if self.unjudged:
             trial = "a candidate that needs no judging"
         return {
             "disarmed": f"Disarmed: {reason}. Reset the robot, then arm it again."

@@ -1,7 +1,9 @@
 """From candidates to the trials that perform them, and to the pair that shows them."""
 
 import logging
+import time
 from collections.abc import Sequence
+from statistics import median_low
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,6 +21,7 @@ from hpl_ros.trial import NOMINAL, Trial
 log = logging.getLogger(__name__)
 
 MOST_ABORTS = 4  # in a row; then the judge is shown the pair anyway
+LONGEST_BREAK = 1800.0  # seconds; after a longer one, what was performed before is made again
 
 T = TypeVar("T")
 Entry = tuple[Vector, Trial[Any]]
@@ -65,7 +68,7 @@ class Presenter:
         """Return the one side, if any, for which a recent performance stands in."""
         if kind != "ordinary" or not self.reuse or self._timeline.open.retakes:
             return {}
-        recent = self._timeline.performed(since=self._timeline.number - self.reuse)
+        recent = self._recent()
         for side, (x, trial) in zip(SIDES, sides, strict=False):
             for seen in reversed(recent):
                 if (
@@ -75,6 +78,17 @@ class Presenter:
                 ):
                     return {side: seen}
         return {}
+
+    def _recent(self) -> list[Candidate]:
+        """Return the performances that are young enough, both in questions and in time.
+
+        A replay needs no clock, since each pair's event says which side was a recording.
+        """
+        history = self._store.history
+        # The zero keeps a break before the first pair from passing for a slow trial.
+        oldest = time.time() - LONGEST_BREAK - self.reuse * median_low([0, *history.waits])
+        recent = self._timeline.performed(since=self._timeline.number - self.reuse)
+        return [seen for seen in recent if history.seen_at[seen.key] >= oldest]
 
     def gives_up(self, kind: PairKind, fresh: list[Entry], baseline: Vector) -> bool:
         """Record an abort among the sides that were performed, and return whether there was one.
@@ -94,6 +108,16 @@ class Presenter:
                 store.write(events.Observed((store.candidate(x, trial, kept=True),)))
                 return True
         return False
+
+    def starts_again(self, fresh: list[Entry]) -> bool:
+        """Drop the sides that a live robot performed before a long break, if there are any."""
+        worked_at = self._store.history.robot.worked_at
+        if worked_at is None or time.time() <= worked_at + LONGEST_BREAK:
+            return False
+        runs = (self._store.known(trial) for _, trial in fresh)
+        if stale := any(run and not run.aborted for run in runs):
+            self._store.write(events.Retaken(spoilt=False))
+        return stale
 
     def show(
         self, kind: PairKind, sides: list[Entry], recorded: dict[Side, Candidate], chances: Vector

@@ -26,6 +26,7 @@ from hpl_ros.study.messages import (
     SideRecord,
     State,
 )
+from hpl_ros.study.reliability import WeightedAnswer
 from hpl_ros.study.repeatability import alike
 from hpl_ros.study.status import status
 from hpl_ros.study.storage.events import Candidate, Limited, Retaken, ShownPair, Swapped
@@ -91,6 +92,7 @@ class StudyService:
             state="finished" if study.result else waiting,
             pair=study.pair.id if study.pair else "",
             seeking=study.problem.has_requirements and study.history.baseline is None,
+            closing=bool(study.history.ending.winner and not study.result),
             status=status(study.store, self._judges),
             answers=[
                 ListedAnswer(
@@ -128,8 +130,23 @@ class StudyService:
             rematch=any(slot.pair is pair for slot in self.study.history.ending.closings[1:]),
             simulated=pair.kind == "check" or not self.study.settings.live,
             alike=self.study.settings.live and alike(self.study.store, pair),
+            **self._answered_hints(pair),
         )
         return Display(record, self.study.store.performances(pair))
+
+    def _answered_hints(self, pair: ShownPair) -> dict[str, Any]:
+        """Return the hints that the learner had last been told when it asked this, and whose."""
+        answers = [
+            item
+            for item in self.study.store.reliability.evidence
+            if isinstance(item, WeightedAnswer) and item.pair.number < pair.number
+        ]
+        shown_at = self.study.history.timeline.slots[pair.number].shown_at
+        for answer in reversed(answers if pair.kind == "ordinary" else []):
+            if answer.pair is answers[-1].pair and answer.source and answer.source.time <= shown_at:
+                hints = [HintRecord(**asdict(hint)) for hint in answer.feedback.hints]
+                return {"hints": hints, "hinted_by": answer.source.operator} if hints else {}
+        return {}
 
     def _within_rate(self) -> bool:
         now = time.monotonic()

@@ -19,7 +19,8 @@ def status(study: Archive, judges: DisagreementTest | None = None) -> dict[str, 
     history, header, best = study.history, study.history.header, study.best
     result, rematched = history.ending.result, len(history.ending.closings) > 1
     start = header.start["parameters"]
-    # A rematch is added to the budget.
+    # Any closing pair but the first is added to the budget.
+    added = sum(pair.kind == "closing" for pair in history.timeline.pairs.values()) > 1
     asked = history.timeline.count + bool(history.timeline.open.pair and not result)
     return {
         "study": str(study.journal.folder),
@@ -28,7 +29,7 @@ def status(study: Archive, judges: DisagreementTest | None = None) -> dict[str, 
         "learner": history.settings["learner"],
         "seed": header.seed,
         "judgments": history.timeline.count,
-        "budget": max(history.settings["judgments"], asked * rematched),
+        "budget": max(history.settings["judgments"], asked * added),
         "aborts": len(history.aborts),
         "finished": bool(result),
         "reason": result and result.reason,
@@ -61,9 +62,13 @@ def status(study: Archive, judges: DisagreementTest | None = None) -> dict[str, 
 
 
 def mismatch_notice(study: Archive) -> str | None:
-    """Say so if a live robot has left its model, and offer the fit."""
+    """Say so if a live robot has left its model, and offer the fit if there can be one."""
     found, folder = study.history.robot.mismatch, quote(str(study.journal.folder))
-    return found and f"{found} To fit the model: hpl fit TASK {folder} --output fitted.yaml"
+    if found is None:
+        return None
+    if found.fittable:
+        return f"{found.text} To fit the model: hpl fit TASK {folder} --output fitted.yaml"
+    return f"{found.text} Check the masses, the sizes and the drives in its URDF and task file."
 
 
 def describe(state: dict[str, Any]) -> str:

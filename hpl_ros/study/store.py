@@ -2,7 +2,7 @@
 
 import logging
 import time
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from hpl_ros.common.arrays import Vector
 from hpl_ros.feedback import Feedback
@@ -78,7 +78,7 @@ class StudyStore(Archive):
             return
         found = self.problem.mismatch(trial, self._recent[trial.key])
         if found and self._last_was_off:
-            self.write(events.RobotChanged("mismatch", {"text": found}))
+            self.write(events.RobotChanged("mismatch", asdict(found)))
             log.warning(mismatch_notice(self))
         self._last_was_off = bool(found)
 

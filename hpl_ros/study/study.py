@@ -181,8 +181,9 @@ class Study:
             self.store.write(events.Probed((self.store.candidate(planned, trial, kept=True),)))
         if ending.winner:
             outcomes = closing_outcomes(self.history, self._reliability)
-            # A rematch is an extra question, so the budget never crowds it out.
-            if ending.requests < 2 and (outcomes == ["lost"] or (left > 0 and not outcomes)):
+            # A rematch, and the check of a winner that has changed, are added to the budget.
+            unchecked = not outcomes and (checked or left > 0)
+            if ending.requests < 2 and (unchecked or outcomes == ["lost"]):
                 xs = [ending.winner.x, self._baseline.x]
                 return self._propose("closing", xs, self.problem.closing)
         elif stopping and (x := self._nominee()) is not None:
@@ -295,7 +296,7 @@ class Study:
         sides = presenter.sides(xs, scenario)
         recorded = presenter.recorded(kind, sides)
         fresh = [entry for side, entry in zip(SIDES, sides, strict=False) if side not in recorded]
-        if presenter.gives_up(kind, fresh, self._baseline.x):
+        if presenter.gives_up(kind, fresh, self._baseline.x) or presenter.starts_again(fresh):
             return None
         if missing := [trial for _, trial in fresh if self.store.known(trial) is None]:
             self._other_sides = missing[1:]

@@ -21,14 +21,14 @@ MOST_PORTABLE_ANSWERS = 100  # the latest
 
 
 def inherit(store: StudyStore, settings: Settings) -> None:
-    """Copy an earlier study's answers, as it weighed them, and its aborts.
+    """Copy an earlier study's answers, as it weighed them, and any aborts that count here.
 
     Candidates carry over if they mean the same here. Answers about another motion carry over as
     answers about its metrics.
     """
     with Archive.read(Path(str(settings.earlier))) as earlier:
         carry, evidence = vector_map(earlier, store.problem, settings), earlier.reliability.evidence
-        metrics = {}
+        same_aborts, metrics = carry and store.problem.shares_aborts(earlier.problem), {}
         if _learns_tastes(store.problem, settings) and not (carry and _same_motion(earlier, store)):
             answers = [item for item in evidence if isinstance(item, WeightedAnswer | Inherited)]
             metrics = _portable_metrics(earlier, answers[-MOST_PORTABLE_ANSWERS:])
@@ -39,7 +39,7 @@ def inherit(store: StudyStore, settings: Settings) -> None:
                 answer = replace(answer, vectors=vectors, metrics=metrics.get(item, answer.metrics))
                 if answer.vectors or answer.metrics:
                     store.write(answer)
-            elif carry and isinstance(item, Candidate) and item.aborted:
+            elif carry and same_aborts and isinstance(item, Candidate) and item.aborted:
                 # Under a key of its own, so that it never stands in for a new performance.
                 abort = replace(item, x=carry(item.x), key=f"earlier {item.key}")
                 store.journal.store(abort.key, earlier.recall(item), kept=True)

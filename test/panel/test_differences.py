@@ -120,7 +120,7 @@ def test_the_four_colours_stay_apart_for_the_colour_blind(eye):
 
 
 def test_each_side_has_a_view_and_a_key_and_a_pair_has_no_third(qtbot, show, window, harness):
-    for sides, key, sent in [(2, "c", []), (3, "d", []), (4, "d", ["d"])]:
+    for sides, key, sent in [(2, "c", []), (3, "d", []), (4, Qt.Key_Right, []), (4, "d", ["d"])]:
         view = show(*(run(bump=0.01 * side) for side in range(sides)))
         assert sum(each.isVisible() for each in view.views) == sides
         assert sum(window.answers[side].isVisible() for side in "abcd") == sides
@@ -129,11 +129,12 @@ def test_each_side_has_a_view_and_a_key_and_a_pair_has_no_third(qtbot, show, win
         assert [record.answer for record in harness.outbox] == sent
 
 
-def test_a_recording_and_a_shorter_run_say_so(show, window):
+def test_a_shorter_run_says_so_and_a_recording_is_not_named(show, window):
     whole = run(lag=0.4)
     short = Performance.from_table(whole.table()[:201], 4, None)
     recorded = window.session.shown.pair.b.copy(update={"recorded": True})
-    view = show(short, whole, b=recorded)
+    view = show(short, whole, b=recorded, simulated=False)
     view.playback.scrub(8)
     captions = [each.captions() for each in view.views[:2]]
-    assert captions == [["A ended at 4.0 s"], ["Recording of an earlier run"]]
+    assert captions == [["A ended at 4.0 s"], []]
+    assert window.provenance.text() == "One side is a recording of an earlier run."

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PyQt5.QtWidgets import QLabel
 
 from hpl_ros import Performance
 from hpl_ros.judging import status_text
@@ -58,7 +59,7 @@ def test_a_plot_follows_the_axis_that_moves_until_the_operator_chooses(window, h
 def test_a_push_is_no_overshoot_and_an_unsettled_move_says_so(scene, run):
     side = SideRecord(performance="")
     pair = PairRecord(id="1", study="", number=1, a=side, b=side)
-    page = info_pages.numbers(pair, "AB", [run, run], scene)
+    page = info_pages.numbers(pair, "AB", [run, run], scene, blind=False)
     assert ">0.25<" not in page[page.index("Overshoot") : page.index("Final error")]
     assert "&gt; 1.9" in page
 
@@ -74,6 +75,26 @@ def test_a_rematch_is_asked_and_counted_and_the_end_lists_the_floors(window, har
     window.refresh()
     assert session.shown[0].a.gains == session.shown[0].b.gains
     assert "Phase margin" in window.page.toPlainText()
+
+
+def test_nothing_says_which_side_of_the_closing_pair_is_the_winner(window, press, harness):
+    session = window.session
+    while not session.shown.pair.closing_manoeuvre:
+        harness.answer(session, harness.study.pair.first)
+    press("v", "g")
+    assert session.shown.pair.closing_manoeuvre
+    assert "RMS error" in (page := window.page.toPlainText()) and "u1" not in page
+    press("g")
+    outlook = {"gained": 1.0, "remaining": 0.0, "enough": True, "cares": ["low effort"]}
+    session.on_progress(session.study.progress.copy(update=outlook))
+    window.refresh()
+    said = " ".join(each.text() for each in window.findChildren(QLabel) if each.isVisible())
+    assert "7 of 8" in said and "low effort" not in said and "finish now" not in said
+    assert "winner" not in Live(robot="hardware", phase="performing", role="winner").words
+
+    press(harness.study.pair.first)
+    assert "u1" in window.page.toPlainText()
+    assert window.pair_view.plots[2].limit_button.isEnabled()
 
 
 def test_the_search_for_a_baseline_is_a_wait_and_no_lost_connection(harness):

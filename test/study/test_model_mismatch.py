@@ -49,6 +49,15 @@ def test_a_wrong_mass_that_feedback_hides_shows_in_the_efforts(start, scale):
         assert "the effort of 'cart_" in status(study.store)["model_mismatch"]
 
 
+def test_a_balancer_is_offered_no_fit(start):
+    with start(task="balancer", robot="rehearsal") as study:
+        for _ in range(2):
+            run = study.problem.simulator(trial := study.advance())
+            study.store.performed(trial, replace(run, effort=3 * run.effort))
+        notice = status(study.store)["model_mismatch"]
+    assert "Check the masses" in notice and "hpl fit" not in notice
+
+
 def test_the_operator_is_told_and_the_offered_fit_predicts_the_robot(start, tmp_path, caplog):
     folder, output = tmp_path / "study", tmp_path / "fitted.yaml"
     with start(task="arm", robot="rehearsal", space="pd") as study:

@@ -1,5 +1,6 @@
 """Questions of several sides, hints, limits, recordings and unjudged runs, in whole studies."""
 
+import time
 from itertools import islice
 
 import numpy as np
@@ -23,7 +24,7 @@ TASK = """
 parameters:
   - {name: %s, start: 2, range: [0.5, 40], scale: log}
   - {name: d, start: 6, range: [0.5, 12], scale: log}
-trial: {python: plant.py:run}
+trial: {python: plant.py:%s}
 signals:
   outputs: [{name: x, reference: target}]
   efforts: [{name: force}]
@@ -48,9 +49,9 @@ def brisk(run):
 def begin(tmp_path):
     """Open a study of the spring. `study.problem.runs` lists what it has performed."""
 
-    def begin_(folder="study", name="p", use=None, **settings):
+    def begin_(folder="study", name="p", use=None, function="run", **settings):
         (tmp_path / "plant.py").write_text("def run(values, seed): ...")
-        (tmp_path / "spring.yaml").write_text(TASK % name)
+        (tmp_path / "spring.yaml").write_text(TASK % (name, function))
         runs = []
         problem = ParameterProblem(
             ParameterTask.load(tmp_path / "spring.yaml"),
@@ -123,6 +124,7 @@ def test_a_limit_reopens_the_result_and_is_met_and_reported(begin):
         limit = {"quantity": "effort", "signal": "force", "most": most}
         StudyService(study).take(Command(action="limit", limit=limit))
         assert finish(study) < 1
+        assert (study.result.closing, study.history.timeline.count) == ("won", 13)
         # The peak force is at the step, where it equals p.
         assert study.result.parameters["parameters"]["p"] <= most
         (reported,) = study.result.requirements
@@ -158,6 +160,83 @@ def test_a_recording_stands_in_for_a_slow_run_but_not_for_long(begin, reuse):
         assert max(ages) <= reuse
         runs = len(study.problem.runs) - 4  # the start, the winner and the closing pair
         assert runs < 1.35 * len(shown) if reuse else runs == 2 * len(shown)
+
+
+@pytest.fixture
+def wait(monkeypatch):
+    """Stop the clock, and return what moves it on by some seconds."""
+    now = [1e9]
+    monkeypatch.setattr(time, "time", lambda: now[-1])
+    return lambda seconds: now.append(now[-1] + seconds)
+
+
+@pytest.mark.parametrize(("run", "pause", "reused"), [(9, 600, 1), (9, 7200, 0), (3600, 600, 1)])
+def test_a_recording_ages_in_a_break_but_not_by_slow_runs(begin, wait, run, pause, reused):
+    def answer(study, count):
+        def perform(trial):
+            wait(run)
+            return study.problem.runner(trial)
+
+        for pair in islice(pairs(study, perform), count):
+            study.store.judge(pair, Feedback(pair.first), "ada", False)
+        study.save()
+        return pair
+
+    with begin(use={"costly": True}, reuse=6) as study:
+        before = answer(study, 5)
+        assert before.recorded
+    wait(pause)
+    with begin(use={"costly": True}, reuse=6) as study:
+        assert study.history.judgments[-1].pair.recorded == before.recorded
+        assert len(answer(study, 1).recorded) == reused
+
+
+def test_a_question_that_a_robot_left_half_performed_yesterday_begins_again(start, wait):
+    with start(robot="rehearsal") as study:
+        while (first := study.advance()).role != "B":
+            study.store.performed(first, study.problem.runner(first))
+        wait(600)
+        assert study.advance().key == first.key
+        wait(86_400)
+        again = study.advance()
+        assert again.role == "A"
+        study.store.performed(again, study.problem.runner(again))
+        assert study.advance().role == "B"
+
+
+@pytest.mark.parametrize(
+    ("function", "fingerprint", "kept"), [("run", 1, True), ("other", 1, False), ("run", 2, False)]
+)
+def test_aborts_carry_over_only_from_the_same_trial(begin, tmp_path, function, fingerprint, kept):
+    def use(rms):
+        return {"found": {"repeatable": True, "fingerprint": [rms]}}
+
+    with begin("first", learner="gaussian", use=use(1)) as first:
+        first.store.performed(trial := first.advance(), first.problem.runner(trial))
+        first.store.performed(first.advance(), first.problem.task.aborted_run("it fell"))
+        first.store.judge(next(pairs(first, first.problem.runner)), Feedback("a"), "ada", False)
+        first.save()
+    earlier = {"from": str(tmp_path / "first"), "learner": "gaussian"}
+    with begin("second", function=function, use=use(fingerprint), **earlier) as second:
+        aborts = [getattr(item, "aborted", None) for item in second.history.timeline.items]
+    assert aborts == ["it fell"] * kept + [None]
+
+
+def test_a_hint_is_said_to_be_answered_only_by_the_question_that_does(begin):
+    said = []
+    with begin() as study:
+        kinds = iter(["faster", "calmer", "smoother", "smoother", "less_effort", "faster"])
+        for pair in islice(pairs(study, study.problem.runner), 6):
+            record = StudyService(study).display(pair).pair
+            said.append((pair.kind, record.hinted_by, [hint.kind for hint in record.hints]))
+            study.store.judge(pair, Feedback(pair.first, hints=(Hint(next(kinds)),)), "ada", False)
+    assert said == [
+        ("ordinary", "", []),
+        ("ordinary", "ada", ["faster"]),
+        *[("check", "", [])] * 2,
+        ("ordinary", "ada", ["calmer"]),
+        ("ordinary", "ada", ["less_effort"]),
+    ]
 
 
 def test_unjudged_runs_are_known_before_the_answer_and_survive_an_undo(begin):

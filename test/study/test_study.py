@@ -77,14 +77,17 @@ def test_undo_then_the_same_answers_changes_nothing(start, play, after, undos):
     assert study.history.timeline.count == 12
 
 
-def test_changing_an_earlier_answer_changes_the_result_but_not_the_count(start, play):
+def test_changing_an_earlier_answer_changes_the_result_and_adds_its_closing_check(start, play):
     with start(judgments=12) as study:
         play(study)
         before, early = study.result.parameters["gains"], study.history.judgments[4]
         study.store.judge(early.pair, Feedback(opposite(early.answer)), "oracle", True)
-        assert play(study) is None
+        closing = play(study, 0)
+        assert (closing.kind, status(study.store)["budget"]) == ("closing", 13)
+        study.store.judge(closing, Feedback(closing.first), "oracle", True)
+        assert play(study, 0) is None
         assert study.result.parameters["gains"] != before
-        assert (study.history.timeline.count, study.result.closing) == (12, "not run")
+        assert (study.history.timeline.count, study.result.closing) == (13, "won")
 
 
 def test_looking_ahead_changes_nothing_and_leaves_nothing_to_wait_for(start, play):

@@ -90,8 +90,6 @@ class PlotContent:
         _paint_ticks(painter, axes)
         self._paint_peaks(painter, axes)
         painter.setClipRect(area)
-        for name, lines in self.limits.items():
-            paint_limit(painter, axes, lines, name)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if self.target:
             painter.setPen(pen(FAINT, dashed=True))
@@ -103,6 +101,10 @@ class PlotContent:
             painter.setClipRegion(_stripes(area.toRect(), turn, len(layers)))
             for layer in layers[turn:] + layers[:turn]:
                 painter.drawPixmap(0, 0, layer)
+        painter.setClipRect(area)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        for name, lines in self.limits.items():
+            paint_limit(painter, axes, lines, name)
 
     def _paint_peaks(self, painter: QPainter, axes: Axes) -> None:
         """Give the peak of each side that leaves the scale."""
@@ -130,7 +132,7 @@ def paint_limit(painter: QPainter, axes: Axes, lines: list[Line], name: str) -> 
         _, end, value = max(seen, key=lambda line: line[2])
         right, y = min(axes.x(end), axes.area.right()), axes.y(value)
         top = y - 15 if y - 15 > ABOVE else y
-        painter.drawText(QRectF(0, top, right - 2, 14), RIGHT_ALIGNED, name)
+        marks.caption(painter, QRectF(0, top, right - 2, 14), name)
 
 
 def _paint_ticks(painter: QPainter, axes: Axes) -> None:

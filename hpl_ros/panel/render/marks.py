@@ -1,12 +1,12 @@
 """The small marks that the views and the plots are made of. Points are in pixels."""
 
 import numpy as np
-from PyQt5.QtCore import QPointF, Qt
+from PyQt5.QtCore import QPointF, QRectF, Qt
 from PyQt5.QtGui import QColor, QPainter
 
 from hpl_ros.common.arrays import Matrix, Vector
 from hpl_ros.panel.render.polygons import polygon
-from hpl_ros.panel.widgets.theme import ALERT, TEXT, pen
+from hpl_ros.panel.widgets.theme import ALERT, CARD, TEXT, pen
 
 
 def ring(painter: QPainter, point: Vector, radius: float) -> None:
@@ -19,6 +19,14 @@ def dot(painter: QPainter, point: Vector, colour: str, radius: float) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(colour))
     painter.drawEllipse(QPointF(*point), radius, radius)
+
+
+def caption(painter: QPainter, room: QRectF, text: str) -> None:
+    """Write at the right of a rectangle, on a ground that keeps lines from crossing the text."""
+    right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+    box = painter.boundingRect(room, right, text)
+    painter.fillRect(box.adjusted(-2, 0, 2, 0), pen(CARD, alpha=200).color())
+    painter.drawText(room, right, text)
 
 
 def trail(painter: QPainter, points: Matrix, colour: str) -> None:

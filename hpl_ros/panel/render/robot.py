@@ -3,7 +3,7 @@
 from functools import cache
 
 import numpy as np
-from PyQt5.QtCore import QLineF, QPointF, QRectF, Qt
+from PyQt5.QtCore import QLineF, QPointF, QRectF
 from PyQt5.QtGui import QColor, QPainter
 
 from hpl_ros.common.arrays import Array, round_number
@@ -128,7 +128,7 @@ class RobotRenderer:
         caption = QRectF(size[0] - 212, size[1] - 24, 200, 20)
         metres = self._dial_radius
         reach = f"{1000 * metres:g} mm" if metres < 1 else f"{metres:g} m"
-        painter.drawText(caption, Qt.AlignmentFlag.AlignRight, f"tip error, to {reach}")
+        marks.caption(painter, caption, f"tip error, to {reach}")
         for side, drawn in runs.items():
             first = drawn.passed(time - DIAL_TRAIL_SECONDS) - 1
             error = drawn.tip_error[first : drawn.passed(time)]

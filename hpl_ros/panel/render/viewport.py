@@ -28,7 +28,7 @@ class ViewState:
     Attributes:
         runs: the recorded performances.
         live: performances that are still going on, which are drawn at their latest sample.
-        recorded: the sides that were performed for an earlier question.
+        recorded: the sides that are marked as recordings of earlier runs.
         waiting_for: if not empty, why there is nothing to judge.
     """
 

@@ -7,6 +7,7 @@ import numpy as np
 from hpl_ros.common.arrays import Matrix, Vector
 from hpl_ros.common.seeds import stream
 from hpl_ros.performance import Performance
+from hpl_ros.problem import Mismatch
 from hpl_ros.robot.control.parameters import ControllerParams
 from hpl_ros.robot.control.state_feedback import wrapped
 from hpl_ros.robot.model.dynamics import RigidBodyDynamics
@@ -27,7 +28,7 @@ EFFORT_SMOOTHING = 0.05  # seconds
 LONGEST_SHIFT = 0.06  # seconds
 
 
-def mismatch(task: Task, trial: Trial[ControllerParams], run: Performance) -> str | None:
+def mismatch(task: Task, trial: Trial[ControllerParams], run: Performance) -> Mismatch | None:
     """Compare a measured performance with the model's. Name the joint that is far off."""
     hardware, body, controller = task.spec.hardware, task.body, trial.parameters
     # A robot that takes positions follows them by a law of its own, which the model does not have.
@@ -38,7 +39,13 @@ def mismatch(task: Task, trial: Trial[ControllerParams], run: Performance) -> st
     plan = replace(task.plan(controller.timing, trial.scenario), initial=run.state[0])
     physics = BulletPhysics(body.dynamics, body.drive.friction)
     model = task.run(controller.gains, plan, body, physics, stream(trial.seed, "sensors"))
-    return _position_gap(body, run, model) or _effort_gap(body, run, model)
+    text = _position_gap(body, run, model) or _effort_gap(body, run, model)
+    return Mismatch(text, is_fittable(task)) if text else None
+
+
+def is_fittable(task: Task) -> bool:
+    """Return whether the robot has a URDF and a fixed base."""
+    return bool(task.urdf) and not task.spec.robot.wheels
 
 
 def _position_gap(body: RobotModel, run: Performance, model: Performance) -> str | None:

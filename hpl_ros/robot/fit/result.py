@@ -14,6 +14,7 @@ from hpl_ros.robot.draft.pose import balanced
 from hpl_ros.robot.draft.warnings import OFF_BALANCE
 from hpl_ros.robot.fit.data import Segment
 from hpl_ros.robot.fit.estimate import ParameterEstimate, estimate
+from hpl_ros.robot.fit.mismatch import is_fittable
 from hpl_ros.robot.fit.parameters import Plant
 from hpl_ros.robot.fit.prediction import PredictionWindow, predictions, typical_errors
 from hpl_ros.robot.model.robot_model import RobotModel
@@ -95,7 +96,7 @@ def fit_task(task: Task, segments: Sequence[Segment], as_sent: bool = False) -> 
 
 
 def require_fittable(task: Task) -> None:
-    if not task.urdf or task.spec.robot.wheels:
+    if not is_fittable(task):
         raise InvalidInput(
             f"The task '{task.name}' is {'a balancer' if task.urdf else 'given as matrices'}. "
             "Only a robot with a URDF and a fixed base can be fitted."

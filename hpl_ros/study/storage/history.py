@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hpl_ros.common.builtin_names import LIVE_ROBOTS
+from hpl_ros.problem import Mismatch
 from hpl_ros.study.storage import events
 from hpl_ros.study.storage.events import Candidate, Concluded, Created, Event, ShownPair
 from hpl_ros.study.storage.timeline import Judgment, Slot, Timeline
@@ -38,10 +39,12 @@ class RobotLog:
     Attributes:
         recordings: each candidate that it finished outside a closing pair, dropped pairs included.
         changes: each arming, disarming and success.
+        worked_at: when it last finished a performance, in seconds since 1970.
     """
 
     recordings: list[Candidate] = field(default_factory=list)
     changes: list[events.RobotChanged] = field(default_factory=list)
+    worked_at: float | None = None
 
     @property
     def worked(self) -> list[dict[str, Any]]:
@@ -49,9 +52,9 @@ class RobotLog:
         return [change.details for change in self.changes if change.what == "worked"]
 
     @property
-    def mismatch(self) -> str | None:
+    def mismatch(self) -> Mismatch | None:
         """How it differs from its model, if it was found to."""
-        return next((c.details["text"] for c in self.changes if c.what == "mismatch"), None)
+        return next((Mismatch(**c.details) for c in self.changes if c.what == "mismatch"), None)
 
     @property
     def no_effect(self) -> str:
@@ -84,6 +87,8 @@ class History:
         attempts, baseline: the candidates that sought to meet the requirements, and the nearest.
         confirmed: operators who have said that their answers are the right way round.
         handled: the ids of the messages that are in the journal.
+        seen_at: when each candidate first entered the journal, by its key, in seconds since 1970.
+        waits: for each ordinary pair, the seconds from the answer before it until it was shown.
     """
 
     header: Created
@@ -99,6 +104,9 @@ class History:
         self.notes: list[tuple[float, events.Noted]] = []
         self.confirmed: set[str] = set()
         self.handled: set[str] = set()
+        self.seen_at: dict[str, float] = {}
+        self.waits: list[float] = []
+        self._answered_at = 0.0
 
     @property
     def judgments(self) -> list[Judgment]:
@@ -111,7 +119,7 @@ class History:
         timeline = self.timeline
         match event:
             case Created():
-                self.header, self.began = event, time
+                self.header, self.began, self._answered_at = event, time, time
             case events.Configured():
                 self._configure(event)
             case events.Inherited():
@@ -144,12 +152,13 @@ class History:
             case events.Repeated():
                 self.robot.recordings += event.candidates
             case ShownPair():
-                self._show(event)
+                self._show(event, time)
             case events.Retaken():
                 self._perform_again(event.spoilt)
             case events.Judged():
                 pair = timeline.pairs[event.pair]
                 judgment = Judgment(pair, event.operator, event.feedback, event.simulated, time)
+                self._answered_at = time
                 if not timeline.answer(judgment):
                     self._edited(pair)
             case events.Undone():
@@ -167,8 +176,12 @@ class History:
                 timeline.drop_pair()
             case events.RobotChanged():
                 self.robot.changes.append(event)
+                if event.what == "worked":
+                    self.robot.worked_at = time
             case Concluded():
                 self.ending.result, self.ending.time = event, time
+        for candidate in getattr(event, "candidates", ()):
+            self.seen_at.setdefault(candidate.key, time)
         if message := getattr(event, "message", ""):
             self.handled.add(message)
 
@@ -189,8 +202,10 @@ class History:
             self.ending.winner = None if candidate.aborted else candidate
         self._performed([candidate])
 
-    def _show(self, pair: ShownPair) -> None:
-        self.timeline.show(pair)
+    def _show(self, pair: ShownPair, time: float) -> None:
+        self.timeline.show(pair, time)
+        if pair.kind == "ordinary":
+            self.waits.append(time - self._answered_at)
         self._performed([one for one in pair.fresh if one.aborted or pair.kind == "ordinary"])
         if pair.kind == "closing" and not any(
             slot is self.timeline.open for slot in self.ending.closings

@@ -40,6 +40,7 @@ class Slot:
         observations: the performances outside any pair that came before it.
         rejected: those of them that failed validation, and why.
         plan, probes: the vectors that are to be performed unjudged, and those of them that were.
+        shown_at: when its pair was shown, in seconds since 1970.
         judgments: the answers that stand, by operator.
         retakes, dropped: how often a live robot had to perform it again, and what it had shown.
     """
@@ -49,6 +50,7 @@ class Slot:
     plan: list[list[float]] | None = None
     probes: list[Candidate] = field(default_factory=list)
     pair: ShownPair | None = None
+    shown_at: float = 0.0
     judgments: dict[str, Judgment] = field(default_factory=dict)
     retakes: int = 0
     dropped: tuple[Candidate, ...] = ()
@@ -107,8 +109,9 @@ class Timeline:
         if limit.most is not None:
             self.limits[limit.quantity, limit.signal] = limit
 
-    def show(self, pair: ShownPair) -> None:
+    def show(self, pair: ShownPair, time: float) -> None:
         self.open.pair = self.pairs[pair.id] = pair
+        self.open.shown_at = time
 
     def drop_pair(self) -> None:
         if self.open.pair:
