@@ -67,7 +67,7 @@ class StateFeedback:
 def _multiplier(gains: Array) -> Callable[[Matrix], Matrix]:
     """Return the quickest way to multiply each K of a stack by its own column."""
     if len(gains) == 1:
-        return partial(np.matmul, gains[0])
+        return np.ascontiguousarray(gains[0]).dot
     if gains[0].size <= MANY_GAINS:
         return partial(np.einsum, "mnr,nr->mr", np.ascontiguousarray(gains.transpose(1, 2, 0)))
     stack = as_float32(gains)

@@ -5,7 +5,7 @@ import os
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
+from itertools import starmap
 from pathlib import Path
 from struct import Struct
 from tempfile import TemporaryDirectory
@@ -61,7 +61,7 @@ class BulletModel:
         self._from_tree = np.argsort(self._to_tree)
         count = len(joints)
         self._square = count * self._from_tree[:, None] + self._from_tree
-        self._pack = Struct(f"{count**2}d").pack
+        self._pack = Struct(f"{count}d").pack
         pybullet.changeDynamics(
             body,
             -1,
@@ -112,14 +112,15 @@ class BulletModel:
         )
         pybullet.stepSimulation(self._client)
         joints = pybullet.getJointStates(self._body, self._joints, self._client)
-        return np.array([joint[0] for joint in joints] + [joint[1] for joint in joints])
+        positions, velocities, _, _ = zip(*joints, strict=True)
+        return np.array(positions + velocities)
 
     def mass_matrix(self, position: Vector) -> Matrix:
         rows = pybullet.calculateMassMatrix(
             self._body, position[self._to_tree].tolist(), physicsClientId=self._client
         )
         # Quicker than np.array on nested tuples, and a damped robot needs this at every step.
-        return np.frombuffer(self._pack(*chain(*rows))).take(self._square)
+        return np.frombuffer(b"".join(starmap(self._pack, rows))).take(self._square)
 
     def inverse_dynamics(self, position: Vector, velocity: Vector, acceleration: Vector) -> Vector:
         order = self._to_tree

@@ -1,6 +1,6 @@
 """The back ends that move a simulated robot. States and efforts have a column for each robot."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -169,68 +169,94 @@ class LinearPhysics:
 
     Friction takes one projected Jacobi sweep a period. With `warm_start` that begins at the last
     period's efforts, so that coupled joints which have stopped do not creep.
+
+    NumPy's time goes on calls, and not on arithmetic. So all that a step depends on is gathered
+    in one array, which one matrix multiplies.
     """
 
     def __init__(
         self, models: Sequence[PathModel], friction: Vector, warm_start: bool = True
     ) -> None:
-        poses, self._steps = np.unique(
-            [each.nearest for each in models], axis=1, return_inverse=True
-        )
-        self._models = [
-            _stacked([each.models[i] for each, i in zip(models, pose, strict=True)])
-            for pose in poses.T
-        ]
-        offsets = np.stack([np.atleast_3d(each.offsets) for each in models], axis=1)
-        self._offsets = offsets if offsets.any() else None
-        self._friction = friction[:, None] if friction.any() else None
-        self._count, self._warm_start = len(models), warm_start
-        if self._friction is not None:
-            self._stopping = [
-                _stopping_efforts(each.b, (friction > 0) & warm_start) for each in self._models
-            ]
+        poses, steps = np.unique([each.nearest for each in models], axis=1, return_inverse=True)
+        self._poses: list[int] = steps.ravel().tolist()
+        self._offsets = np.stack([np.atleast_3d(each.offsets) for each in models], axis=2)
+        self._friction, self._warm_start = friction, warm_start
+        first = models[0].models[0]
+        states, inputs = first.b.shape
+        self._rubs, self._lags = bool(friction.any()), first.e is not None
+        self._moves = bool(self._offsets.any())
+        sizes = [states, inputs, inputs * self._lags, states * self._moves, inputs * self._rubs]
+        *self._edges, self._size = np.cumsum(sizes).tolist()
+        self._advance, self._add_friction = [], []
+        for pose in poses.T:
+            found = [each.models[i] for each, i in zip(models, pose, strict=True)]
+            self._advance.append(_multiplier([self._step_matrix(each) for each in found]))
+            self._add_friction.append(
+                _multiplier([np.hstack([np.eye(states), each.b]) for each in found])
+            )
+
+    def _step_matrix(self, model: LinearModel) -> Matrix:
+        """Its rows give the next state without friction, then the friction that would stop it."""
+        state, effort, transient, offset, friction = np.split(np.eye(self._size), self._edges)
+        free = model.next_state(state, effort, transient)
+        if self._moves:
+            free += offset
+        if not self._rubs:
+            return free
+        stopping = _stopping_efforts(model.b, (self._friction > 0) & self._warm_start)
+        velocity = (free + model.b @ friction)[len(effort) :]
+        return np.vstack([free, friction - stopping[:, None] * velocity])
 
     def reset(self, state: Matrix) -> None:
         self.state, self._tick = state, 0
-        self._friction_efforts: Array | float = 0.0
+        self._inputs = np.zeros((self._size, state.shape[1]))
+        self._state, self._effort, self._transient, offset, self._last_friction = np.split(
+            self._inputs, self._edges
+        )
+        models = self._offsets.shape[2]
+        self._offset = offset.reshape(len(offset), models, state.shape[1] // models)
+        self._high = np.repeat(self._friction[:, None], state.shape[1], axis=1)
+        self._low = -self._high
 
     def step(self, effort: Matrix, transient: Matrix | None = None) -> Matrix:
-        pose = self._steps.flat[self._tick]
-        model, efforts = self._models[pose], self._by_model(effort)
-        if self._friction is not None:
-            efforts = efforts + self._friction_efforts
-        lagging = None if model.e is None or transient is None else self._by_model(transient)
-        state = model.next_state(self._by_model(self.state), efforts, lagging)
-        if self._offsets is not None:
-            state += self._offsets[self._tick]
-        if self._friction is not None:
-            friction = self._friction_efforts - self._stopping[pose] * state[:, len(effort) :]
-            friction = np.minimum(np.maximum(friction, -self._friction), self._friction)
-            state += model.b @ (friction - self._friction_efforts)
-            self._friction_efforts = friction if self._warm_start else 0.0
-        self.state, self._tick = state.swapaxes(0, 1).reshape(self.state.shape), self._tick + 1
-        return self.state
-
-    def _by_model(self, columns: Matrix) -> Array:
-        """Return (models, rows, robots of each model)."""
-        return columns.reshape(len(columns), self._count, -1).swapaxes(0, 1)
+        self._state[:], self._effort[:] = self.state, effort
+        if self._lags and transient is not None:
+            self._transient[:] = transient
+        if self._moves:
+            self._offset[:] = self._offsets[self._tick]
+        pose = self._poses[self._tick]
+        following = self._advance[pose](self._inputs)
+        if self._rubs:
+            friction = following[len(self.state) :]
+            np.minimum(np.maximum(friction, self._low), self._high, out=friction)
+            if self._warm_start:
+                self._last_friction[:] = friction
+            following = self._add_friction[pose](following)
+        self.state, self._tick = following, self._tick + 1
+        return following
 
 
-def _stopping_efforts(b: Array, rubs: Mask) -> Array:
-    """Return (models, joints, 1): the effort that takes a unit of speed off each joint.
+def _stopping_efforts(b: Matrix, rubs: Mask) -> Vector:
+    """Return the effort that takes a unit of speed off each joint.
 
     Where the joints in `rubs` are coupled it is less, so that all together never overshoot.
     """
-    response = b[:, len(rubs) :]
-    own = response.diagonal(0, 1, 2)[:, :, None]
-    coupling = np.abs(np.linalg.eigvals((response / own)[:, rubs][:, :, rubs])).max(
-        axis=1, initial=1
-    )
-    return np.asarray(1 / (own * coupling[:, None, None]))
+    response = b[len(rubs) :]
+    own = response.diagonal()
+    coupling = np.abs(np.linalg.eigvals((response / own[:, None])[rubs][:, rubs])).max(initial=1)
+    return np.asarray(1 / (own * coupling))
 
 
-def _stacked(models: list[LinearModel]) -> LinearModel:
-    e = None if models[0].e is None else np.array([each.e for each in models])
-    return LinearModel(
-        np.array([each.a for each in models]), np.array([each.b for each in models]), e
-    )
+def _multiplier(matrices: list[Matrix]) -> Callable[[Matrix], Matrix]:
+    """Return the function that multiplies each equal run of columns by its own matrix."""
+    if len(matrices) == 1:
+        return matrices[0].dot
+    stack = np.array(matrices)
+    count, rows, size = stack.shape
+
+    def multiply(columns: Matrix) -> Matrix:
+        runs = columns.reshape(size, count, -1).swapaxes(0, 1)
+        product: Array = stack @ runs
+        return product.swapaxes(0, 1).reshape(rows, -1)
+
+    return multiply

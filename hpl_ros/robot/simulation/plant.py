@@ -26,11 +26,15 @@ class SimulatedPlant:
         rng: np.random.Generator,
     ) -> None:
         drive, sensors = body.drive, body.sensors
-        self._physics, self._drive, self._rng = physics, drive, rng
+        self._physics, self._rng = physics, rng
         self._state = state
         self._in_transit = deque([command] * drive.delay)
-        self._dead_band = drive.dead_band[:, None] if drive.dead_band.any() else None
-        self._acting = command
+        dead_band = np.repeat(drive.dead_band[:, None], state.shape[1], axis=1)
+        self._dead_band = (-dead_band, dead_band) if dead_band.any() else None
+        self._drives = _drive_matrix(body)
+        self._drive_inputs = np.vstack([command, command]).astype(float)
+        self._acting, self._arriving = np.split(self._drive_inputs, 2)
+        self._inputs, self._actuators = drive.actuation.shape
         self._deviation = sensors.noise[:, None] if sensors.noise.any() else None
         self._noise: list[Matrix] = []
         self._counted = np.flatnonzero(sensors.resolution)
@@ -54,13 +58,25 @@ class SimulatedPlant:
         """Hold a command to each actuator for one period, with a push on each input."""
         self._in_transit.append(command)
         command = self._in_transit.popleft()
-        if self._dead_band is not None:
-            command = command - np.minimum(np.maximum(command, -self._dead_band), self._dead_band)
-        drive, transient = self._drive, None
-        if drive.lag.time_constant:
-            command, transient, self._acting = drive.lag.step(self._acting, command)
-            transient = drive.actuation @ transient
-        effort = drive.actuation @ command
+        if self._dead_band:
+            low, high = self._dead_band
+            command = command - np.minimum(np.maximum(command, low), high)
+        self._arriving[:] = command
+        outputs = self._drives.dot(self._drive_inputs)
+        effort, transient = outputs[: self._inputs], outputs[self._inputs : -self._actuators]
+        self._acting[:] = outputs[-self._actuators :]
         if push is not None:
             effort += push
-        self._state = self._physics.step(effort, transient)
+        self._state = self._physics.step(effort, transient if len(transient) else None)
+
+
+def _drive_matrix(body: RobotModel) -> Matrix:
+    """Return one period of the drives' lag as a matrix, so that it takes one call of NumPy.
+
+    It multiplies what the drives give now, and then the commands. Its rows give the mean effort on
+    each input, the transient if the plant can follow one, and what the drives give a period later.
+    """
+    drive = body.drive
+    mean, transient, following = drive.lag.step(*np.split(np.eye(2 * len(body.actuators)), 2))
+    efforts = [mean, transient] if drive.lag.time_constant and not body.urdf else [mean]
+    return np.vstack([*(drive.actuation @ each for each in efforts), following])

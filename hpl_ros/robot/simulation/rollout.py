@@ -33,13 +33,13 @@ def simulate(
     robots, samples, each = controller.count, len(plans[0].time), controller.count // len(plans)
 
     def columns(name: str, rows: slice) -> Array:
-        """Return (samples, values, robots) of the plans. One plan's column serves every robot."""
-        stacked = np.stack([getattr(plan, name)[rows] for plan in plans], axis=-1)
-        return stacked if len(plans) == 1 else np.repeat(stacked, each, axis=-1)
+        """Return (samples, values, robots) of the plans. Broadcasting at each step is slower."""
+        parts = np.array([getattr(plan, name)[rows] for plan in plans])
+        return np.repeat(parts.transpose(*range(1, parts.ndim), 0), each, axis=-1)
 
-    initial = columns("initial", slice(None)) * np.ones(robots)
+    initial = columns("initial", slice(None))
     acting = (columns("feedforward", slice(1)) - columns("carried", slice(1)))[0]
-    acting = acting + controller.settle(columns("load", slice(None)) * np.ones(robots))
+    acting = acting + controller.settle(columns("load", slice(None)))
     plant = SimulatedPlant(body, physics, initial, acting, rng)
 
     kept = -(-samples // keep_every)
@@ -48,26 +48,27 @@ def simulate(
     recent_states = np.empty((SUPERVISED_BLOCK, *initial.shape))
     recent_commands = np.empty((SUPERVISED_BLOCK, len(body.actuators), robots))
     breaches: dict[int, tuple[int, str | None]] = {}
+    pushed = np.any([plan.push.any(axis=1) for plan in plans], axis=0)
     with np.errstate(over="ignore", invalid="ignore"):
         for first in range(0, samples, SUPERVISED_BLOCK):
             count = min(SUPERVISED_BLOCK, samples - first)
             rows = slice(first, first + count)
-            reference, feedforward, push = (
-                columns(name, rows) for name in ("reference", "feedforward", "push")
-            )
+            reference, feedforward = columns("reference", rows), columns("feedforward", rows)
             carried = columns("carried", rows) if body.compensates else None
-            pushed = np.asarray(push.any(axis=(1, 2))).tolist()
+            push = columns("push", rows) if pushed[rows].any() else None
             for row in range(count):
                 recent_states[row], measured = plant.read()
                 command = controller.update(measured, reference[row], feedforward[row])
                 recent_commands[row] = command
                 if carried is not None:
                     command = command - carried[row]
-                plant.step(command, push[row] if pushed[row] else None)
+                plant.step(command, None if push is None else push[row])
             into = slice(first // keep_every, -(-rows.stop // keep_every))
             states[:, into] = recent_states[:count:keep_every].transpose(2, 0, 1)
             commands[:, into] = recent_commands[:count:keep_every].transpose(2, 0, 1)
-            outside = np.asarray(body.limits.breached(recent_states[:count]).any(axis=1))
+            if not (breached := body.limits.breached(recent_states[:count])).any():
+                continue
+            outside = np.asarray(breached.any(axis=1))
             for robot in set(np.flatnonzero(outside.any(axis=0)).tolist()) - breaches.keys():
                 row = int(outside[:, robot].argmax())
                 reason = body.limits.reason(recent_states[row, :, robot])
