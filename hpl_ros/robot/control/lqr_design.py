@@ -1,10 +1,13 @@
 """The LQR of a task: on its states and integrals, less the positions that do not matter."""
 
+from functools import partial
+
 import numpy as np
 
 from hpl_ros.common.arrays import Array, Indices, Matrix, Vector
 from hpl_ros.robot.control.layout import GainLayout
 from hpl_ros.robot.control.lqr import lqr_gains
+from hpl_ros.robot.control.row_cache import RowCache
 from hpl_ros.robot.model.dynamics import LinearModel
 from hpl_ros.robot.model.robot_model import RobotModel
 from hpl_ros.robot.spec.gains import GainsSpec
@@ -50,10 +53,11 @@ class LqrDesign:
             self.kept = np.union1d(self.kept, np.flatnonzero(q.diagonal()[:own]))
             self._correlations = [_correlations(np.nan_to_num(each)) for each in (q, r)]
             self.weights = self._completed(np.append(q.diagonal(), r.diagonal()))
+        self._solutions = RowCache(partial(self._gains, kept=self.kept))
 
     def gains(self, weights: Matrix) -> Array:
         """Return (rows, actuators, states and integrals), with NaN where there is no solution."""
-        return self._gains(weights, self.kept)
+        return self._solutions(weights)
 
     def can_hold_integrals(self) -> bool:
         """Return whether [A - I, B] has full rank, so that any integrated errors can be zeroed."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from hashlib import blake2b
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from hpl_ros.common.arrays import Array, Mask, Matrix, as_float32
 from hpl_ros.common.seeds import stream
 from hpl_ros.robot.control.closed_loop import SampledPlant, closed_loop, open_loop
 from hpl_ros.robot.control.controller import Controller
+from hpl_ros.robot.control.row_cache import RowCache
 from hpl_ros.robot.model.dynamics import LinearModel
 from hpl_ros.robot.model.robot_model import RobotModel
 
@@ -19,7 +19,6 @@ BATCH_NUMBERS = 200_000  # in one stack of closed-loop matrices
 COSTLY_WORK = 2e7  # the sum of the cubes of the loops' sizes; about 5 ms a candidate
 ESTIMATE_STEPS = 256
 ESTIMATE_GROWTH = 2.0  # a response that grows by this factor is taken to be unstable
-CACHED_VERDICTS = 500
 
 
 class StabilityCheck:
@@ -57,21 +56,19 @@ class StabilityCheck:
         self.costly = sum((len(p.a) + self._memory) ** 3 for p in self._plants) > COSTLY_WORK
         # Delay does most harm at the pose where the robot is lightest.
         self._lightest = self._plants[int(np.argmax([np.linalg.norm(each.b) for each in models]))]
-        self._proofs: dict[bytes, bool] = {}
-        self._estimates: dict[bytes, bool] = {}
+        self._proofs, self._estimates = RowCache(self._proved), RowCache(self._settles)
 
     def is_stable(self, gains: Array) -> Mask:
         """Return which of a stack of gains, (candidates, actuators, states), pass."""
-        return _remembered(self._proved, self._proofs, gains)
+        return self._proofs(gains)
 
     def is_probably_stable(self, gains: Array) -> Mask:
         """Return the answer of `is_stable` or, if that is `costly`, a fast estimate of it.
 
         A K must still pass `is_stable` before it is performed.
         """
-        if self.costly:
-            return _remembered(self._settles, self._estimates, gains)
-        return self.is_stable(gains)
+        # The estimate cannot take an empty stack.
+        return self._estimates(gains) if self.costly and len(gains) else self.is_stable(gains)
 
     def _settles(self, gains: Array) -> Mask:
         """Disturb the least stable loop, and see whether its response is still growing.
@@ -123,16 +120,3 @@ class StabilityCheck:
                         break
                 powers = powers @ powers
         return stable
-
-
-def _remembered(test: Callable[[Array], Mask], known: dict[bytes, bool], gains: Array) -> Mask:
-    """Test only the gains not met lately. One K is checked to be weighed, previewed and shown."""
-    keys = [blake2b(k.tobytes(), digest_size=16).digest() for k in gains]
-    verdicts = [known.get(key) for key in keys]
-    passed = np.array(verdicts, dtype=bool)
-    if new := [row for row, verdict in enumerate(verdicts) if verdict is None]:
-        passed[new] = test(gains[new])
-        if len(known) > CACHED_VERDICTS:
-            known.clear()
-        known.update((keys[row], bool(passed[row])) for row in new)
-    return passed
