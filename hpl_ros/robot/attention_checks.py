@@ -11,6 +11,7 @@ robot breaches a limit. Nobody is called inverted until they pick that.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -63,23 +64,31 @@ def check_pair(task: Task, seed: int, variant: int) -> tuple[Performance, Perfor
     rng = stream(seed, "check", variant)
     wanted = VARIANTS[min(variant, len(VARIANTS) - 1)]
     attempts = [wanted] * DRAWS_A_VARIANT + [Variant()] * DRAWS_A_VARIANT
-    return next(filter(None, (_attempt(task, attempt, rng) for attempt in attempts)), None)
+    if (start := _disturbed(task, 0.0)).aborted:
+        return None
+    worse = next(filter(None, (_degraded(task, start, attempt, rng) for attempt in attempts)), None)
+    return (start, worse) if worse else None
 
 
-def _attempt(
-    task: Task, variant: Variant, rng: np.random.Generator
-) -> tuple[Performance, Performance] | None:
+def _disturbed(task: Task, disturbance: Matrix | float) -> Performance:
+    plan = task.plan()
+    plan, noise = (
+        replace(plan, feedforward=plan.feedforward + disturbance),
+        stream(0, "check noise"),
+    )
+    return task.run(task.start_gains, plan, task.body, task.physics(), noise)
+
+
+def _degraded(
+    task: Task, start: Performance, variant: Variant, rng: np.random.Generator
+) -> Performance | None:
     plan, joints, outputs = task.plan(), len(task.body.joints), task.body.signals.outputs
     share = plan.time[:, None] / plan.time[-1]
     # A speed loop has gains only on velocities.
     gains = task.structure.layout.state_gains(task.start_gains[None])[0]
     used = slice(joints if gains[:, :joints].any() else None)
     stiffness = gains[:, used]
-
-    def perform(disturbance: Matrix) -> Performance:
-        disturbed = replace(plan, feedforward=plan.feedforward + disturbance)
-        noise = stream(0, "check noise")
-        return task.run(task.start_gains, disturbed, task.body, task.physics(), noise)
+    perform = partial(_disturbed, task)
 
     def wave(cycles: tuple[float, float], count: int) -> Matrix:
         turns = rng.uniform(*cycles, count) * share + rng.random(count)
@@ -97,8 +106,8 @@ def _attempt(
         oscillation = faded_in(evenly * wave(variant.cycles, len(evenly)), variant.onset)
     vibration = faded_in(evenly * wave(VIBRATION_CYCLES, len(evenly)), 0)
 
-    start, oscillating, vibrating = map(perform, (0 * oscillation, oscillation, vibration))
-    if start.aborted or oscillating.aborted or vibrating.aborted:
+    oscillating, vibrating = perform(oscillation), perform(vibration)
+    if oscillating.aborted or vibrating.aborted:
         return None
     travel = float(np.linalg.norm(np.ptp(start.state[:, outputs], axis=0)))
     costs = _cost_terms(start)
@@ -109,11 +118,11 @@ def _attempt(
         0.5 * error / _nonzero_rms((vibrating.state - start.state)[:, outputs]),
     )
     if variant.diverging:
-        return start, perform(vibration + oscillation * DIVERGING_GROWTH**share)
+        return perform(vibration + oscillation * DIVERGING_GROWTH**share)
     for size in SHRINK_FACTOR ** np.arange(MOST_SHRINKS):
         bad = perform(size * (oscillation + vibration))
         if not bad.aborted:
-            return (start, bad) if np.all(_cost_terms(bad) > LEAST_RATIO * costs) else None
+            return bad if np.all(_cost_terms(bad) > LEAST_RATIO * costs) else None
     return None
 
 
