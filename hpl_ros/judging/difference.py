@@ -4,6 +4,7 @@ Both depend on the samples alone, so neither can tell an attention check from an
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -37,6 +38,16 @@ def clearest_signal(menu: Sequence[PlotSeries], runs: Sequence[DrawnRun], presen
         scores[place] = np.sqrt(np.mean(_difference(each, runs) ** 2)) / widest[each.unit]
     scores[present] *= SWITCH_FACTOR
     return int(scores.argmax()) if scores.any() else present
+
+
+def most_required(menu: Sequence[PlotSeries], runs: Sequence[DrawnRun]) -> list[PlotSeries]:
+    """Return the menu, in which only the signals with the most requirement lines may open."""
+    longest = max(runs, key=lambda drawn: drawn.end).run
+    counts = [len(each.required(longest)) if each.required else 0 for each in menu]
+    return [
+        replace(each, opens=each.opens and count == max(counts))
+        for each, count in zip(menu, counts, strict=True)
+    ]
 
 
 def clearest_stretch(signal: PlotSeries, runs: Sequence[DrawnRun]) -> Range | None:

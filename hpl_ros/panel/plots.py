@@ -16,7 +16,7 @@ from PyQt5.QtGui import (
 )
 from PyQt5.QtWidgets import QBoxLayout, QWidget
 
-from hpl_ros.judging.difference import clearest_signal
+from hpl_ros.judging.difference import clearest_signal, most_required
 from hpl_ros.judging.plot_series import PlotSeries
 from hpl_ros.judging.requirement_lines import Line
 from hpl_ros.judging.scales import Range, SteadyScale, including, padded, value_range
@@ -45,7 +45,7 @@ from hpl_ros.panel.widgets.theme import (
 from hpl_ros.study.messages import LimitRecord
 
 MOST_MARKED_PUSHES = 20
-NARROW = 280  # pixels; below this, a button beside the signal's name would cut it short
+NARROW = 265  # pixels; below this, a button beside the signal's name would cut it short
 ZOOM_A_WHEEL_UNIT = 1.002
 SHORTEST_ZOOM = 0.01  # of the duration
 HEIGHT_FACTORS = (0.01, 100)  # the range by which the values can be zoomed
@@ -118,9 +118,9 @@ class Plot(QWidget):
         """Take a question's runs, and turn to the signal in which they differ most."""
         self._runs, self._duration = runs, duration
         if not self._chosen:
-            self.menu.setCurrentIndex(
-                clearest_signal(self._signals, runs, self.menu.currentIndex())
-            )
+            # A close-up would leave out most of a requirement's lines.
+            signals = self._signals if self.opens_close_up else most_required(self._signals, runs)
+            self.menu.setCurrentIndex(clearest_signal(signals, runs, self.menu.currentIndex()))
 
     def mark_stretch(self, stretch: Range | None) -> None:
         self._stretch = stretch

@@ -93,7 +93,8 @@ def _verdict(
         return f"{kept}, since each controller put forward failed validation: {rejected[0]}."
     if history.timeline.open.failed:
         return f"{kept}, since each controller put forward was aborted."
-    return f"{kept}, since the answers favoured nothing else."
+    within = " within the limits" * bool(history.timeline.limits)
+    return f"{kept}, since the answers favoured nothing else{within}."
 
 
 def stance_notice(operator: str, state: OperatorState) -> str:

@@ -34,15 +34,18 @@ def chosen_baseline(
     return attempts[int(np.argmin(left))] if min(left) <= 0 or stalled or spent else None
 
 
-def nominee(best: Vector, slot: Slot, reliability: Reliability) -> Vector | None:
+def nominee(
+    best: Vector, slot: Slot, reliability: Reliability, barred: list[Vector]
+) -> Vector | None:
     """Return the next vector to validate: the learner's best, or else one that a judge chose.
 
-    None means that nothing is left to try.
+    It is none of `barred`. None means that nothing is left to try.
     """
     failed = [seen.x for seen in slot.failed]
     if len(failed) >= MOST_NOMINATIONS:
         return None
     candidates = [best] * (len(failed) < LEARNER_NOMINATIONS) + [*_choices(reliability)]
+    failed += barred
     return next((x for x in candidates if not any(np.array_equal(x, y) for y in failed)), None)
 
 

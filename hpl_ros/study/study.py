@@ -229,8 +229,11 @@ class Study:
         """Return the next candidate for the result, or None to keep the baseline."""
         if self._reliability.all_set_aside:
             return None
-        x = nominee(self.recommendation(), self._timeline.open, self._reliability)
-        return None if x is None or np.array_equal(x, self._baseline.x) else x
+        baseline, limits = self._baseline, self._timeline.limits.values()
+        # A baseline that is beyond an operator's limit is only the last resort.
+        barred = [baseline.x] if limit_miss(limits, self.store.recall(baseline), None) else []
+        x = nominee(self.recommendation(), self._timeline.open, self._reliability, barred)
+        return None if x is None or np.array_equal(x, baseline.x) else x
 
     def _validate_nominee(self, x: Vector) -> Trial[Any] | None:
         """Validate a candidate in simulation, then perform it. If it passes, it is the winner."""

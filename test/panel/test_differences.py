@@ -66,6 +66,14 @@ def test_it_opens_on_the_signal_and_the_stretch_where_the_sides_differ(show):
     assert view.playback.time == pytest.approx(4.5, abs=0.1)
 
 
+def test_the_first_plot_opens_where_the_requirements_are(show, window):
+    spec = TWO_MASSES | {"requirements": {"final_error": {"near": 0.1}}}
+    window.set_scene(make_scene({"name": "masses", "spec": spec}))
+    plots = show(run(), run(lag=0.051, bump=0.02)).plots
+    assert [plot.signal.name for plot in plots[:2]] == ["near", "far error"]
+    assert plots[0].chart.limits["required"]
+
+
 def test_small_errors_are_magnified_and_a_check_no_differently(show, press):
     assert show(run(lag=0.4), run(lag=0.5)).views[0].captions() == []
     assert show(run(), run(bump=0.02)).views[1].captions() == ["Error magnified 3 times"]

@@ -131,6 +131,17 @@ def test_a_limit_reopens_the_result_and_is_met_and_reported(begin):
         assert (reported["name"], reported["limit"], reported["met"]) == ("peak_effort", most, True)
 
 
+def test_a_start_beyond_a_limit_is_not_kept_while_a_chosen_side_is_within_it(begin, monkeypatch):
+    with begin(learner="gaussian", judgments=4) as study:
+        monkeypatch.setattr(study, "recommendation", lambda: study.problem.start)
+        limit = {"quantity": "effort", "signal": "force", "most": 1.99}
+        StudyService(study).take(Command(action="limit", limit=limit))
+        list(
+            tune(study, study.problem.runner, Oracle(lambda run: run.effort[0, 0], JudgeNoise(), 1))
+        )
+        assert study.result.parameters["parameters"]["p"] <= 1.99
+
+
 @pytest.mark.parametrize("closing", ["won", "lost"])
 def test_a_limit_that_the_result_keeps_leaves_its_closing_check_standing(begin, closing):
     with begin(judgments=8) as study:
