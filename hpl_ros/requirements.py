@@ -21,6 +21,8 @@ LEAST_SCALES = {
     "peak_effort": 1e-6,
     "saturation": 0.05,
 }
+UNCONSTRAINED = 1.0  # the slack of a requirement that does not apply in a scenario
+LARGEST_SLACK = 30.0  # of either sign; the value is then about 5e12 times the limit
 RELAXED_ROOM = 1.1  # a limit that the baseline misses becomes its value times this
 SEEK_SLACK = 0.12  # a search for a baseline aims this far inside each limit
 AT_LIMIT = 1 - 1e-6  # a command at this share of its limit is saturated
@@ -90,16 +92,22 @@ class MotionRequirements:
             self._relaxed[name] = np.where(values > self._stated, room * values, self._stated)
 
     def slack(self, runs: Sequence[Performance]) -> Matrix:
-        """Return (runs, requirements): asinh((limit - value) / limit), negative for a miss."""
+        """Return (runs, requirements): asinh((limit - value) / limit), negative for a miss.
+
+        Every slack is finite, since a learner takes differences of them.
+        """
         rows = [np.empty((0, len(self)))]
         for (name, _), group in groupby(runs, lambda run: (run.scenario, len(run.time))):
             alike = list(group)
             if len(self) and name in self._moving:
                 limits = self._relaxed.get(name, self._stated)
-                rows.append(np.arcsinh((limits - self._values(alike)) / self._scales))
+                with np.errstate(over="ignore", invalid="ignore"):
+                    values = self._values(alike)
+                    slack = np.arcsinh((limits - values) / self._scales)
+                rows.append(np.where(values == -np.inf, UNCONSTRAINED, slack))
             else:
-                rows.append(np.ones((len(alike), len(self))))
-        return np.vstack(rows)
+                rows.append(np.full((len(alike), len(self)), UNCONSTRAINED))
+        return np.fmax(np.vstack(rows), -LARGEST_SLACK).clip(max=LARGEST_SLACK)
 
     def results(self, runs: Sequence[Performance]) -> list[RequirementResult]:
         """Return each requirement's worst value among some scenarios, and whether it is met."""

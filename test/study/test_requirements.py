@@ -1,11 +1,13 @@
 """Whole studies of a mass under PD control, judged by someone who wants it to overshoot."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from hpl_ros.robot.margins import margins
+from hpl_ros.robot.requirements import motion_requirements
 from hpl_ros.study.status import status
 
 WILD = "def cost(run):\n    return (run.state[:, 0] / run.reference[-1, 0]).max() ** -8\n"
@@ -73,3 +75,19 @@ def test_requirements_that_conflict_are_named_with_how_near_it_came(tuned):
     assert missed and "NOT met" in state["verdict"]
     assert all(f"{name} of" in state["verdict"] for name in missed)
     assert found["peak_effort"]["value"] == pytest.approx(np.abs(run.effort).max())
+
+
+def test_one_number_for_all_joints_leaves_the_learner_free_when_one_joint_holds_still(tuned):
+    two_masses = {"a": np.eye(4, k=2).tolist(), "b": np.eye(4, 2, -2).tolist()}
+    study, _, run = tuned(
+        judgments=3,
+        robot=MASS["robot"] | two_masses | {"joints": ["x", "y"]},
+        manoeuvre={"duration": 4, "moves": [{"at": 0.2, "to": {"x": 1}}]},
+        gains={"space": "pd", "pd": {"p": 9, "d": 6}},
+        requirements={"overshoot": 0.3, "settling_time": 3, "final_error": 0.1, "saturation": 0},
+    )
+    pairs = [each.pair for each in study.history.judgments]
+    assert len(pairs) == 3 and all(np.abs(pair.a.x - pair.b.x).max() > 0.01 for pair in pairs)
+    diverged = [replace(run, state=run.state + bad) for bad in (np.inf, 1e200)]
+    slack = motion_requirements(study.problem.task).slack([run, *diverged])
+    assert np.isfinite(slack).all() and (slack[1:].min(axis=1) < 0).all()
