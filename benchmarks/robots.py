@@ -2,12 +2,15 @@
 
 import json
 import os
-import resource
+import re
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
@@ -17,11 +20,16 @@ import pybullet_data
 from trust_logic import row, table
 
 from hpl_ros import Task
+from hpl_ros.common.files import shipped
 from hpl_ros.judges.costs import make_taste
 from hpl_ros.robot.draft.assessment import TRACKING_ERROR, tracking
 from hpl_ros.robot.draft.search import draft_task
 from hpl_ros.robot.spaces import make_space
 from hpl_ros.robot.spec.task import TaskSpec
+from hpl_ros.starters.problems import make_oracle
+from hpl_ros.starters.resolve import resolve
+from hpl_ros.study.headless import tune
+from hpl_ros.study.resume import open_study
 
 BUNDLED = [
     "cartpole.urdf",
@@ -63,6 +71,18 @@ MAKERS = {
 }
 # No study performs with this noise.
 FRESH_NOISE = 999
+
+
+class Size(NamedTuple):
+    """How much of a task is timed."""
+
+    candidates: int
+    judgments: int
+
+
+SMALL = Size(candidates=100, judgments=30)
+MEDIUM = Size(candidates=10, judgments=30)
+LARGE = Size(candidates=4, judgments=12)
 
 examples_option = click.option(
     "--examples",
@@ -177,41 +197,81 @@ def slowed(task, duration):
     return record
 
 
+def timed_tasks(folder):
+    """Write the tasks of the speed tables. Return each one's label, file, spaces and size."""
+
+    def written(name, record, urdf, **robot):
+        record["spec"]["robot"] |= {"urdf": str(urdf), **robot}
+        Path(folder, name).write_text(json.dumps(record["spec"]))
+        return Path(folder, name)
+
+    arm, arm_urdf = Task.load("arm"), shipped("urdf") / "arm.urdf"
+    long_urdf = Path(folder, "snake.urdf")
+    long_urdf.write_text(snake(70))
+    long = draft_task(long_urdf).task
+    fast_arm = written("fast.yaml", slowed(arm, 60), arm_urdf, rate=1000)
+    return [
+        ("pendulum", "pendulum", ["qr"], SMALL),
+        ("arm", "arm", ["qr", "pd", "k", "motion"], SMALL),
+        ("chain", "chain", ["k", "qr"], MEDIUM),
+        ("arm, 60 s", written("slow.yaml", slowed(arm, 60), arm_urdf), ["qr"], MEDIUM),
+        ("arm, 60 s, 1 kHz", fast_arm, ["qr"], MEDIUM),
+        ("70 joints", written("long.yaml", long.record(), long_urdf), ["pd"], LARGE),
+        ("70 joints, 60 s", written("both.yaml", slowed(long, 60), long_urdf), ["pd"], LARGE),
+    ]
+
+
+def study_costs(file, space, judgments, folder):
+    """Run a study. Return the CPU seconds up to each judgment, and the process's peak megabytes."""
+    given = {"task": str(file), "space": space, "judgments": judgments, "seed": 1}
+    clock = [time.process_time()]
+    settings, problem = resolve(given | {"study": folder}, "oracle")
+    with open_study(settings, problem) as study:
+        oracle = make_oracle(problem.task, settings)
+        clock += [time.process_time() for _ in tune(study, study.problem.runner, oracle)]
+    # Unlike getrusage, this does not count the parent's memory.
+    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
+    return np.diff(clock), int(peak) / 1024
+
+
+@main.command()
+@click.option("--only", multiple=True, help="A task's label in the table.")
+@click.option("--judgments", type=int, help="Instead of each task's own number.")
+def pairs(only, judgments):
+    """Run a whole study of each task in a fresh process, and give its CPU seconds and memory."""
+    table("task", "space", "judgments", "first pair", "median pair", "mean pair", "peak, MB")
+    with TemporaryDirectory() as folder:
+        for label, file, spaces, size in timed_tasks(folder):
+            for space in spaces if label in only or not only else ():
+                count = judgments or size.judgments
+                with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+                    study = file, space, count, f"{folder}/{label} {space}"
+                    (first, *later), peak = fresh.submit(study_costs, *study).result()
+                seconds = f"{first:.1f}", f"{np.median(later):.2f}", f"{np.mean(later):.2f}"
+                row(label, space, count, *seconds, f"{peak:.0f}")
+
+
 @main.command()
 def speed():
     """Time each call in CPU milliseconds, at the shipped size and at ten times it."""
-    arm = Task.load("arm")
+    table("task", "space", "build", "perform", "candidates", "check them", "preview them")
     with TemporaryDirectory() as folder:
-        Path(folder, "snake.urdf").write_text(snake(70))
-        draft, drafting = timed(draft_task, Path(folder, "snake.urdf"))
-    cases = [
-        ("pendulum", Task.load("pendulum").record(), ["qr"], 300),
-        ("arm", arm.record(), ["qr", "pd", "k", "motion"], 300),
-        ("chain", Task.load("chain").record(), ["k", "qr"], 10),
-        ("arm, 60 s", slowed(arm, 60), ["qr"], 30),
-        ("70 joints", draft.task.record(), [None], 10),
-        ("70 joints, 60 s", slowed(draft.task, 60), [None], 10),
-    ]
-    table("task", "space", "build", "perform", "candidates", "check", "preview", "preview/perform")
-    for label, record, spaces, count in cases:
-        task, building = timed(Task.from_record, record)
-        task.perform(0 * task.start_gains)
-        run, performing = timed(task.perform, task.start_gains)
-        assert not run.aborted
-        for name in spaces:
-            space = make_space(task, name)
-            spread = 0.5 * space.radius / np.sqrt(len(space.start))
-            xs = np.random.default_rng(0).normal(0, spread, (count, len(space.start)))
-            # Candidates that have been checked are remembered, so the preview gets others.
-            checking, previewing = timed(space.feasible, xs)[1], timed(space.preview, -xs)[1]
-            first, second = (
-                [f"{1000 * seconds:.0f}" for seconds in pair]
-                for pair in ((building, performing), (checking, previewing))
-            )
-            ratio = f"{previewing / count / performing:.3f}"
-            row(label, name or task.spec.gains.space, *first, count, *second, ratio)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    click.echo(f"\nDrafting the 70-joint task: {drafting:.1f} s. Peak memory: {peak:.0f} MB.")
+        for label, file, spaces, size in timed_tasks(folder):
+            task, building = timed(Task.load, file)
+            task.physics()
+            run, performing = timed(task.perform, task.start_gains)
+            assert not run.aborted
+            for name in spaces:
+                space, count = make_space(task, name), size.candidates
+                spread = 0.5 * space.radius / np.sqrt(len(space.start))
+                xs = np.random.default_rng(0).normal(0, spread, (count, len(space.start)))
+                # Candidates that have been checked are remembered, so the preview gets others.
+                checking, previewing = timed(space.feasible, xs)[1], timed(space.preview, -xs)[1]
+                first, second = (
+                    [f"{1000 * seconds:.0f}" for seconds in pair]
+                    for pair in ((building, performing), (checking, previewing))
+                )
+                row(label, name, *first, count, *second)
 
 
 if __name__ == "__main__":

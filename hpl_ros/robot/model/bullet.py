@@ -112,8 +112,7 @@ class BulletModel:
         )
         pybullet.stepSimulation(self._client)
         joints = pybullet.getJointStates(self._body, self._joints, self._client)
-        positions, velocities, _, _ = zip(*joints, strict=True)
-        return np.array(positions + velocities)
+        return np.array([joint[0] for joint in joints] + [joint[1] for joint in joints])
 
     def mass_matrix(self, position: Vector) -> Matrix:
         rows = pybullet.calculateMassMatrix(

@@ -94,7 +94,8 @@ class RigidBodyDynamics:
         self._gesv = dgesv
         self.world, self.compensation = world, compensation
         self.damping, self.rotors = damping, rotors
-        self._dt = dt
+        # NumPy multiplies by an array sooner than by a float.
+        self._dt = np.array(dt)
         self._joints = len(damping)
         self._rest = np.zeros_like(damping)
         self._implicit = np.diag(dt * damping + rotors)
@@ -108,7 +109,7 @@ class RigidBodyDynamics:
         position, velocity = state[: self._joints], state[self._joints :]
         rigid = self.world.inverse_dynamics(position, velocity, self._rest)
         surplus = effort - (rigid + self.damping * velocity)
-        *_, acceleration, singular = self._gesv(self._inertia(position), surplus)
+        _, _, acceleration, singular = self._gesv(self._inertia(position), surplus)
         if singular:
             raise np.linalg.LinAlgError
         following: Vector = velocity + self._dt * acceleration
@@ -151,8 +152,8 @@ class RigidBodyDynamics:
 
     def _inertia(self, position: Vector) -> Matrix:
         """Return M + J + dt D. Linearising asks for it at one position many times running."""
-        if position.tobytes() != self._latest[0]:
-            self._latest = position.tobytes(), self.world.mass_matrix(position) + self._implicit
+        if (key := position.tobytes()) != self._latest[0]:
+            self._latest = key, self.world.mass_matrix(position) + self._implicit
         return self._latest[1]
 
 
