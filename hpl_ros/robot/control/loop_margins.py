@@ -195,9 +195,12 @@ def _disk_margin(m: Complex, peaks: int | None) -> Matrix:
         size = np.abs(m)
         likeliest = np.argpartition(-np.einsum("cfij,cfji->cf", size, size), peaks)[:, :peaks]
         m = m[np.arange(len(m))[:, None], likeliest]
+    coupling = (m.real**2 + m.imag**2) * (1 - np.eye(m.shape[2]))
+    squares = np.ones(m.shape[:3])  # of D's diagonal
     for _ in range(1 if m.shape[2] == 2 else BALANCING_SWEEPS):
-        coupling = (m.real**2 + m.imag**2) * (1 - np.eye(m.shape[2])) + 1e-30
-        scale = (coupling.sum(axis=2) / coupling.sum(axis=3)) ** 0.125
-        m = m * (scale[..., None] / scale[..., None, :])
+        columns = np.einsum("cfij,cfi->cfj", coupling, squares) / squares
+        rows = np.einsum("cfij,cfj->cfi", coupling, 1 / squares) * squares
+        squares *= ((columns + 1e-30) / (rows + 1e-30)) ** 0.25
+    m = m * np.sqrt(squares[..., None] / squares[..., None, :])
     largest = np.linalg.eigvalsh(m.conj().swapaxes(2, 3) @ m)[..., -1]
     return np.asarray(1 / np.sqrt(largest.max(axis=1, keepdims=True)))
