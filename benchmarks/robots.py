@@ -83,6 +83,7 @@ class Size(NamedTuple):
 SMALL = Size(candidates=100, judgments=30)
 MEDIUM = Size(candidates=10, judgments=30)
 LARGE = Size(candidates=4, judgments=12)
+LARGEST = Size(candidates=4, judgments=4)
 
 examples_option = click.option(
     "--examples",
@@ -217,7 +218,7 @@ def timed_tasks(folder):
         ("arm, 60 s", written("slow.yaml", slowed(arm, 60), arm_urdf), ["qr"], MEDIUM),
         ("arm, 60 s, 1 kHz", fast_arm, ["qr"], MEDIUM),
         ("70 joints", written("long.yaml", long.record(), long_urdf), ["pd"], LARGE),
-        ("70 joints, 60 s", written("both.yaml", slowed(long, 60), long_urdf), ["pd"], LARGE),
+        ("70 joints, 60 s", written("both.yaml", slowed(long, 60), long_urdf), ["pd"], LARGEST),
     ]
 
 

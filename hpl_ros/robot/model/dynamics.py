@@ -103,7 +103,7 @@ class RigidBodyDynamics:
 
     def response(self, state: Vector) -> Matrix:
         """Return the velocity that a unit effort on each joint adds in one period."""
-        return self._dt * np.linalg.inv(self._inertia(state[: self._joints]))
+        return np.asarray(self._dt * np.linalg.inv(self._inertia(state[: self._joints])))
 
     def next_velocity(self, state: Vector, effort: Vector) -> Vector:
         position, velocity = state[: self._joints], state[self._joints :]
