@@ -240,7 +240,8 @@ def study_costs(file, space, judgments, folder):
 @click.option("--judgments", type=int, help="Instead of each task's own number.")
 def pairs(only, judgments):
     """Run a whole study of each task in a fresh process, and give its CPU seconds and memory."""
-    table("task", "space", "judgments", "first pair", "median pair", "mean pair", "peak, MB")
+    times = "first pair, s", "median pair, s", "mean pair, s"
+    table("task", "space", "judgments", *times, "peak memory, MB")
     with TemporaryDirectory() as folder:
         for label, file, spaces, size in timed_tasks(folder):
             for space in spaces if label in only or not only else ():
