@@ -11,20 +11,23 @@ from hpl_ros.common.sections import PerJoint, Section, per_joint
 from hpl_ros.performance import Performance
 from hpl_ros.problem import RequirementResult
 from hpl_ros.signals import Signals
-from hpl_ros.step_response import MoveWindows
+from hpl_ros.step_response import MoveWindows, StepResponse
 
 # A slack is a share of the limit, or of this if the limit is smaller.
 LEAST_SCALES = {
-    "overshoot": 0.01,
+    "overshoot": 0.005,
     "settling_time": 0.05,
     "final_error": 1e-6,
     "peak_effort": 1e-6,
     "saturation": 0.05,
 }
-UNCONSTRAINED = 1.0  # the slack of a requirement that does not apply in a scenario
+FULL_SLACK = 1.0  # of a value of 0, and of a requirement that does not apply in a scenario
 LARGEST_SLACK = 30.0  # of either sign; the value is then about 5e12 times the limit
 RELAXED_ROOM = 1.1  # a limit that the baseline misses becomes its value times this
 SEEK_SLACK = 0.12  # a search for a baseline aims this far inside each limit
+NO_OVERSHOOT = 0.001  # what a limit of 0 means, since noise alone passes a target
+# Settling time jumps when a ripple touches the band, so a search uses this share of the band.
+SEARCHED_BAND = 0.8
 AT_LIMIT = 1 - 1e-6  # a command at this share of its limit is saturated
 
 
@@ -53,6 +56,7 @@ class MotionRequirements:
     """Overshoot, settling time, final error, peak effort and saturation, in the listed scenarios.
 
     One number for overshoot or settling time applies to the outputs whose reference moves.
+    In a scenario where none moves, it applies to those that move in another, or else to all.
 
     Args:
         effort_limits: (efforts,) where each saturates.
@@ -76,6 +80,8 @@ class MotionRequirements:
             names, units = [each.name for each in subjects], [each.unit for each in subjects]
             stated = {} if given is None else given
             limits = per_joint(stated, names, f"requirements.{key}", np.inf, "non-negative")
+            if key == "overshoot":
+                limits = np.where(limits == 0, NO_OVERSHOOT, limits)
             for i in np.flatnonzero(np.isfinite(limits)).tolist():
                 unit = {"overshoot": "", "settling_time": "s", "saturation": "s"}.get(key, units[i])
                 self._limits.append(_Limit(key, names[i], i, float(limits[i]), unit))
@@ -86,10 +92,11 @@ class MotionRequirements:
         return len(self._limits)
 
     def relax(self, reached: Mapping[str, Performance], room: float) -> None:
-        """Raise each limit that these performances miss to their value, times `room`."""
+        """Raise each limit that these performances miss to at least their value, times `room`."""
         for name, run in reached.items():
-            values = self._values([run])[0]
-            self._relaxed[name] = np.where(values > self._stated, room * values, self._stated)
+            _, judged, guarded = self._values([run])[:, 0]
+            raised = np.where(judged > self._stated, room * guarded, self._stated)
+            self._relaxed[name] = np.maximum(raised, self._relaxed.get(name, self._stated))
 
     def slack(self, runs: Sequence[Performance]) -> Matrix:
         """Return (runs, requirements): asinh((limit - value) / limit), negative for a miss.
@@ -100,80 +107,107 @@ class MotionRequirements:
         for (name, _), group in groupby(runs, lambda run: (run.scenario, len(run.time))):
             alike = list(group)
             if len(self) and name in self._moving:
-                limits = self._relaxed.get(name, self._stated)
-                with np.errstate(over="ignore", invalid="ignore"):
-                    values = self._values(alike)
-                    slack = np.arcsinh((limits - values) / self._scales)
-                rows.append(np.where(values == -np.inf, UNCONSTRAINED, slack))
+                rows.append(self._slack(alike, self._relaxed.get(name, self._stated)))
             else:
-                rows.append(np.full((len(alike), len(self)), UNCONSTRAINED))
+                rows.append(np.full((len(alike), len(self)), FULL_SLACK))
         return np.fmax(np.vstack(rows), -LARGEST_SLACK).clip(max=LARGEST_SLACK)
+
+    def miss(self, run: Performance) -> str | None:
+        """Return which limits a performance is beyond, even as they have been relaxed."""
+        beyond = np.flatnonzero(self.slack([run])[0] < 0)
+        if not beyond.size:
+            return None
+        results = self._results([run])
+        relaxed = self._relaxed.get(run.scenario, self._stated) > self._stated
+        return "; ".join(
+            str(results[i]) + ", which is worse than the baseline" * bool(relaxed[i])
+            for i in beyond.tolist()
+        )
 
     def results(self, runs: Sequence[Performance]) -> list[RequirementResult]:
         """Return each requirement's worst value among some scenarios, and whether it is met."""
-        if not len(self):
-            return []
-        values = np.array([self._values([run])[0] for run in runs])
-        results = []
-        for each, column in zip(self._limits, values.T, strict=True):
-            if (value := float(column.max())) > -np.inf:
-                worst, met = runs[int(column.argmax())], value <= each.limit
-                met &= not any(run.aborted for run in runs)
-                shown = self._values([worst], as_measured=True)[0][self._limits.index(each)]
-                results.append(
-                    RequirementResult(
-                        each.key,
-                        each.subject,
-                        each.limit,
-                        float(shown),
-                        each.unit,
-                        met,
-                        worst.scenario,
-                        lower_bound=bool(value > shown),
-                    )
+        return list(self._results(runs).values()) if len(self) else []
+
+    def _results(self, runs: Sequence[Performance]) -> dict[int, RequirementResult]:
+        measured, judged, _ = np.hstack([self._values([run]) for run in runs])
+        finished, results = not any(run.aborted for run in runs), {}
+        for i, each in enumerate(self._limits):
+            worst = np.lexsort((measured[:, i], judged[:, i]))[-1]
+            shown, value = float(measured[worst, i]), float(judged[worst, i])
+            if value != -np.inf:
+                results[i] = RequirementResult(
+                    each.key,
+                    each.subject,
+                    each.limit,
+                    shown,
+                    each.unit,
+                    finished and value <= each.limit,
+                    runs[worst].scenario,
+                    lower_bound=value > shown,
                 )
         return results
 
-    def _values(self, runs: list[Performance], as_measured: bool = False) -> Matrix:
-        """Return (runs, requirements), for equally long runs of one scenario.
+    def _slack(self, runs: list[Performance], limits: Vector) -> Matrix:
+        _, judged, guarded = self._values(runs)
+        values = np.where(judged <= limits, np.minimum(guarded, limits), guarded)
+        with np.errstate(over="ignore", invalid="ignore"):
+            slack = np.arcsinh((limits - values) / self._scales)
+        # Nothing is better than 0, so that leaves room even under a limit of 0.
+        return np.where((values == 0) | (values == -np.inf), FULL_SLACK, slack)
 
-        A search needs a slope where the measured value has none. So unless `as_measured`, a move
-        that never settles counts as later the further off it is, and an effort that never
+    @np.errstate(over="ignore", invalid="ignore")
+    def _values(self, runs: list[Performance]) -> Array:
+        """Return (3, runs, requirements), for equally long runs of one scenario.
+
+        The three are the value as it is measured, as it is judged, and as it is searched on.
+        A search needs a slope where the measured value has none. So an effort that never
         saturates counts as a negative time, the further it is from its limit.
         A requirement that does not apply in the scenario has the value -inf.
         """
         first, limits = runs[0], self._effort_limits
         error = np.nan_to_num(np.array([run.output_error for run in runs]))
         effort = np.nan_to_num(np.abs([run.effort for run in runs]))
-        response, peak = MoveWindows(first).response(error), effort.max(axis=1)
+        windows, peak = MoveWindows(first), effort.max(axis=1)
+        response = narrower = windows.response(error)
+        if self._spec.settling_time is not None:
+            narrower = windows.response(error / SEARCHED_BAND)
         period = float(first.time[-1]) / max(len(first.time) - 1, 1)
-        saturation = period * np.sum(effort >= AT_LIMIT * limits, axis=1)
-        if not as_measured:
-            saturation = saturation - (saturation == 0) * (1 - peak / limits)
-        found: dict[str, Array] = {
+        measured: dict[str, Array] = {
             "overshoot": response.overshoot,
             "settling_time": response.settling_time,
             "final_error": response.final_error,
             "peak_effort": peak,
-            "saturation": saturation,
+            "saturation": period * np.sum(effort >= AT_LIMIT * limits, axis=1),
         }
-        moving, values = self._moving[first.scenario], []
-        for each in self._limits:
-            value, i = found[each.key][:, each.column], each.column
-            if each.key == "settling_time" and not as_measured:
-                spread = np.abs(error[:, :, i]).mean(axis=1) / (
-                    np.abs(error[:, :, i]).max(axis=1) + 1e-12
-                )
-                value = np.where(
-                    response.settled[:, i], value, np.maximum(value, each.limit) * (1.1 + spread)
-                )
-            for_all = not isinstance(getattr(self._spec, each.key), dict)
-            if (
-                each.key in ("overshoot", "settling_time")
-                and for_all
-                and moving.any()
-                and not moving[i]
-            ):
-                value = np.full(len(runs), -np.inf)
-            values.append(value)
-        return np.reshape(values, (len(self), len(runs))).T
+        values = np.full((3, len(runs), len(self)), -np.inf)
+        for place, each in enumerate(self._limits):
+            if not self._applies(each, first.scenario):
+                continue
+            i = each.column
+            value = judged = guarded = measured[each.key][:, i]
+            if each.key == "settling_time":
+                judged, guarded = (_lateness(one, error, each) for one in (response, narrower))
+                guarded = np.maximum(judged, guarded)
+            elif each.key == "saturation":
+                judged = guarded = value - (value == 0) * (1 - peak[:, i] / limits[i])
+            elif each.key == "peak_effort" and each.limit >= limits[i]:
+                # A command that is clipped at the limit needs no room below it.
+                guarded = value * (value > each.limit)
+            values[:, :, place] = value, judged, guarded
+        return values
+
+    def _applies(self, each: _Limit, scenario: str) -> bool:
+        by_name = isinstance(getattr(self._spec, each.key), dict)
+        if by_name or each.key not in ("overshoot", "settling_time"):
+            return True
+        moving = self._moving[scenario]
+        moving = moving if moving.any() else np.any([*self._moving.values()], axis=0)
+        return bool(moving[each.column] or not moving.any())
+
+
+def _lateness(response: StepResponse, error: Array, each: _Limit) -> Vector:
+    """Return the settling time. A move that never settles is later, the further off it is."""
+    seconds, size = response.settling_time[:, each.column], np.abs(error[:, :, each.column])
+    spread = size.mean(axis=1) / (size.max(axis=1) + 1e-12)
+    unsettled = np.maximum(seconds, each.limit) * (1.1 + spread)
+    return np.where(response.settled[:, each.column], seconds, unsettled)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hpl_ros.common.arrays import Mask, Matrix, Vector
+from hpl_ros.common.arrays import Array, Mask, Matrix, Vector
 from hpl_ros.common.cma_es import minimise
 from hpl_ros.common.seeds import stream
 from hpl_ros.learners import Learner, make_learner
@@ -14,6 +14,8 @@ from hpl_ros.performance import Performance
 from hpl_ros.problem import Attempts, Failure, RequirementResult
 from hpl_ros.requirements import RELAXED_ROOM, SEEK_SLACK, MotionRequirements
 from hpl_ros.robot.control.floors import ESTIMATE_GUARD, Floors, wanted_margins
+from hpl_ros.robot.control.loop_margins import LoopMargins
+from hpl_ros.robot.control.parameters import ControllerParams
 from hpl_ros.robot.predictor import RobotPredictor
 from hpl_ros.robot.requirements import MARGIN_UNITS, margin_results, motion_requirements
 from hpl_ros.robot.runner import simulate
@@ -25,6 +27,8 @@ SEEK_POPULATION = 32
 SEEK_GENERATIONS = 45
 SEEK_NEARNESS = 0.02  # the cost of a step of one radius from the start
 FLOOR_PENALTY = 20.0
+ABORT_PENALTY = 10.0
+MISS_PENALTY = 0.3  # for each miss, so that where requirements conflict, as many as can be are met
 
 
 class RobotTuning:
@@ -43,14 +47,9 @@ class RobotTuning:
     ) -> None:
         self._space, self._task, self._shown = space, space.task, shown
         self._x, self._run, self._on_model = x, run, on_model
-        task, self._baseline = space.task, space.controller(x)
-        self._wanted = wanted_margins(task.body, task.spec)
-        self._floors = (
-            Floors(task.margin_model, self._wanted, self._baseline.gains)
-            if x.any()
-            else task.floors
-        )
-        self._stated = motion_requirements(task)
+        self._baseline = space.controller(x)
+        self._wanted = wanted_margins(self._task.body, self._task.spec)
+        self._stated = motion_requirements(self._task)
         self._failure = lru_cache(32)(self._validate)
 
     def learner(
@@ -78,21 +77,19 @@ class RobotTuning:
 
     def results(self, x: Vector, run: Performance) -> list[RequirementResult]:
         controller = self._space.controller(x)
-        others = list(self._task.scenarios)[1:] if len(self._stated) else []
-        runs = [run, *(simulate(self._task, Trial(controller, 0, name)) for name in others)]
+        runs = self._runs(controller, run)
         return margin_results(self._task, controller.gains) + self._stated.results(runs)
 
     @cached_property
     def shortfall(self) -> float:
-        runs = list(self._measured.values())
-        misses = np.minimum(self._stated.slack(runs), 0).sum() - 10 * any(
-            run.aborted for run in runs
-        )
+        runs = self._baseline_runs
+        slack = self._stated.slack(runs).min(axis=0, initial=0)
         margins = margin_results(self._task, self._baseline.gains)
         ratios = [
             (each.value or 1e-3) / each.limit for each in margins if each.stated and not each.met
         ]
-        return float(-misses - np.log(ratios).sum())
+        misses = _miss_costs(np.append(slack, np.log(ratios)))
+        return float(misses + ABORT_PENALTY * any(run.aborted for run in runs))
 
     def seek(self, attempts: Attempts) -> Vector:
         """Minimise the misses by CMA-ES on the corrected preview, staying near the start."""
@@ -110,11 +107,11 @@ class RobotTuning:
             costs = np.full(len(xs), np.inf)
             if done:
                 by_scenario = zip(*filter(None, predicted), strict=True)
-                parts = [self._stated.slack(runs) for runs in by_scenario]
+                least = np.min([self._stated.slack(runs) for runs in by_scenario], axis=0)
+                misses = _miss_costs(least, SEEK_SLACK)
                 if is_stated.any():
                     found = task.margin_model.estimate(space.gains(xs[done]))[:, is_stated]
-                    parts.append(SEEK_SLACK + np.log(found / np.maximum(wanted, 1e-12)))
-                misses = np.maximum(SEEK_SLACK - np.hstack(parts), 0).sum(axis=1)
+                    misses += _miss_costs(np.log(np.fmax(found, 1e-12) / np.fmax(wanted, 1e-12)))
                 breaches = np.maximum(-slack[done], 0).sum(axis=1)
                 distance = np.linalg.norm(xs[done], axis=1) / space.radius
                 costs[done] = (
@@ -158,7 +155,7 @@ class RobotTuning:
             floors,
             requirements,
             self._x,
-            self._measured,
+            {run.scenario: run for run in self._baseline_runs},
             self._validation.cycling_outputs() & derived,
         )
 
@@ -166,22 +163,41 @@ class RobotTuning:
     def _listed(self) -> RobotPredictor:
         return self._predictor(self._relaxed, self._floors, derived=False)
 
-    @cached_property
-    def _measured(self) -> dict[str, Performance]:
-        """The baseline in each scenario that has requirements."""
+    def _runs(self, controller: ControllerParams, run: Performance) -> list[Performance]:
+        """Return the runs that the requirements are judged on: validation's, and then this one."""
         if not len(self._stated):
-            return {}
-        others = list(self._task.scenarios)[1:]
-        runs = {name: simulate(self._task, Trial(self._baseline, 0, name)) for name in others}
-        return {NOMINAL: self._run} | runs
+            return []
+        names = [name for name in self._task.scenarios if self._on_model or name != NOMINAL]
+        return [*(simulate(self._task, Trial(controller, 0, name)) for name in names), run]
+
+    @cached_property
+    def _baseline_runs(self) -> list[Performance]:
+        return self._runs(self._baseline, self._run)
+
+    @cached_property
+    def _floors(self) -> Floors:
+        """A margin that the baseline misses is relaxed, or only the baseline would keep it."""
+        task, gains = self._task, self._baseline.gains
+        if not self._x.any():
+            return task.floors
+        wanted, own = self._wanted.table()[0], task.margin_model.exact(gains).table()[0]
+        relaxed = np.where(own < wanted, np.fmax(own / RELAXED_ROOM, task.floors.levels()), wanted)
+        parts = np.hsplit(relaxed[None], np.arange(1, 5) * len(task.body.actuators))
+        return Floors(task.margin_model, LoopMargins(*parts), gains)
 
     @cached_property
     def _relaxed(self) -> MotionRequirements:
         requirements = motion_requirements(self._task)
-        requirements.relax(self._measured, RELAXED_ROOM)
+        for run in self._baseline_runs:
+            requirements.relax({run.scenario: run}, RELAXED_ROOM)
         return requirements
 
     @cached_property
     def _validation(self) -> Validation:
         names = [each.name for each in self._space.scenarios()]
         return Validation(self._task, names, self._baseline, self._floors, self._relaxed)
+
+
+def _miss_costs(slack: Array, aim: float = 0.0) -> Array:
+    """Return how far the slacks fall short of an aim, summed along the last axis."""
+    return np.asarray(np.sum(np.maximum(aim - slack, 0) + MISS_PENALTY * (slack < 0), axis=-1))

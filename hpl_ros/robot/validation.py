@@ -68,10 +68,8 @@ class Validation:
 
     def miss(self, run: Performance) -> str | None:
         """Return which requirements a performance misses, if any."""
-        if (self._requirements.slack([run]) >= 0).all():
-            return None
-        missed = [str(each) for each in self._requirements.results([run]) if not each.met]
-        return f"in the scenario '{run.scenario}', it missed: {'; '.join(missed)}"
+        missed = self._requirements.miss(run)
+        return missed and f"in the scenario '{run.scenario}', {missed}"
 
     def cycling_outputs(self) -> Mask:
         """Return which outputs have a limit cycle under the baseline."""
