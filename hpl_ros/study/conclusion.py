@@ -6,7 +6,7 @@ from typing import Literal
 from hpl_ros.feedback import SIDES
 from hpl_ros.problem import Tuning
 from hpl_ros.study.archive import Archive
-from hpl_ros.study.limits import limit_results
+from hpl_ros.study.limits import OperatorLimits
 from hpl_ros.study.reliability import OperatorState, Reliability
 from hpl_ros.study.storage.events import Candidate, Concluded
 from hpl_ros.study.storage.history import History
@@ -33,19 +33,19 @@ def conclusion(archive: Archive, baseline: Candidate, tuning: Tuning) -> Conclud
     closing: Outcome = "won" if "won" in outcomes else outcomes[0] if outcomes else "not run"
     result = winner if winner and closing != "lost" else baseline
     requirements = tuning.results(result.x, archive.recall(result))
-    requirements += limit_results(history.timeline.limits.values(), archive.recall(result))
+    requirements += OperatorLimits(archive).results(result)
     sentences = [_verdict(history, reliability, baseline, closing)]
     if len(outcomes) > 1:
         sentences.append(
             "That took a rematch." if closing == "won" else "A rematch did not change that."
         )
     if missed := [str(each) for each in requirements if each.stated and not each.met]:
-        others = len(missed) < sum(each.stated for each in requirements)
-        rivals = "the others, or with " if others else "each other, or with " * (len(missed) > 1)
-        cause = f"{'They' if len(missed) > 1 else 'It'} may conflict with {rivals}the floors"
+        rivals = ["other requirements"] * (sum(each.stated for each in requirements) > 1)
+        rivals += ["the floors"] * any(each.name.endswith("margin") for each in requirements)
+        causes = " or ".join(filter(None, [", ".join(rivals), "the ranges that were searched"]))
         sentences.append(
-            f"Requirements NOT met: {'; '.join(missed)}. {cause}; "
-            "this is about as near as the search came."
+            f"Requirements NOT met: {'; '.join(missed)}. "
+            f"That is about as near as the search came. The cause may be {causes}."
         )
     sentences += [
         stance_notice(name, state)
@@ -73,11 +73,11 @@ def _verdict(
     slots = [*history.ending.closings[:1], history.timeline.open]
     # A nominee that failed with one judgment left did so in the slot before the last.
     slots += [history.timeline.slots[max(1, history.timeline.number - 1)]]
-    rejected = next((list(slot.rejected.values()) for slot in slots if slot.rejected), [])
-    if history.ending.winner:
+    first, reason = next((each for slot in slots for each in slot.rejected.items()), (None, ""))
+    if winner := history.ending.winner:
         replaced = (
-            f" The winner replaces the learner's first choice, which failed: {rejected[0]}."
-            if rejected
+            f" The winner replaces the learner's first choice, which failed: {reason}."
+            if first and (first.x != winner.x).any()
             else ""
         )
         return CLOSING_WORDS[closing].format(baseline=name) + replaced
@@ -89,8 +89,8 @@ def _verdict(
     kept = f"The result is {name}" if baseline.x.any() else "The start is kept"
     if reliability.all_set_aside:
         return f"{kept}."
-    if rejected:
-        return f"{kept}, since each controller put forward failed validation: {rejected[0]}."
+    if first:
+        return f"{kept}, since each controller put forward failed validation: {reason}."
     if history.timeline.open.failed:
         return f"{kept}, since each controller put forward was aborted."
     within = " within the limits" * bool(history.timeline.limits)

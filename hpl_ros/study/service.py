@@ -13,6 +13,7 @@ from hpl_ros.errors import InvalidInput, choices
 from hpl_ros.feedback import SIDES, Feedback, Hint, answers_to
 from hpl_ros.peak_limit import PeakLimit
 from hpl_ros.study.disagreement import DisagreementTest
+from hpl_ros.study.limits import OperatorLimits
 from hpl_ros.study.messages import (
     BEST,
     Command,
@@ -238,7 +239,7 @@ class StudyService:
         history = self.study.history
         winner, result = history.ending.winner, history.ending.result
         kept = (history.baseline or history.start) if result and result.loser else winner
-        return bool(kept and limit.most and limit.peak(self.study.store.recall(kept)) <= limit.most)
+        return bool(kept and OperatorLimits(self.study.store).keeps(kept, limit))
 
     def _shown(self, name: str) -> ShownPair:
         if name not in self.study.history.timeline.pairs:

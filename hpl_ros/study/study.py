@@ -14,10 +14,9 @@ from hpl_ros.feedback import SIDES, Feedback, answers_to
 from hpl_ros.learners import Question
 from hpl_ros.learners.factory import watches_performances
 from hpl_ros.learners.pair_adapter import for_questions
-from hpl_ros.performance import Performance
 from hpl_ros.problem import Failure, Tuning
 from hpl_ros.study.conclusion import closing_outcomes, conclusion
-from hpl_ros.study.limits import limit_miss
+from hpl_ros.study.limits import OperatorLimits
 from hpl_ros.study.presenter import Presenter
 from hpl_ros.study.reliability import OperatorState
 from hpl_ros.study.replay import LearnerReplay, LearnerState
@@ -32,7 +31,7 @@ log = logging.getLogger(__name__)
 
 SHORTEST_CHECKED_STUDY = 6  # a shorter one spends every judgment on learning
 FIRST_PLAN_FACTOR = 3  # this many questions' unjudged runs come before the first
-STRICT_NOMINATIONS = 4  # after these, it is enough to be nearer to a limit than the baseline is
+STRICT_NOMINATIONS = 5  # after these, the one that came nearest to an operator's limit will do
 
 
 class Study:
@@ -50,6 +49,7 @@ class Study:
         self.problem, self.history = store.problem, store.history
         self._timeline, self._reliability = store.history.timeline, store.reliability
         self._presenter = Presenter(store, settings.seed, settings.reuse * self.problem.costly)
+        self._limits = OperatorLimits(store)
         self._other_sides: list[Trial[Any]] = []
         self._tuning_from = cache(lambda seen: self.problem.tuning(seen.x, store.recall(seen)))
 
@@ -229,29 +229,38 @@ class Study:
         """Return the next candidate for the result, or None to keep the baseline."""
         if self._reliability.all_set_aside:
             return None
-        baseline, limits = self._baseline, self._timeline.limits.values()
+        baseline, slot = self._baseline, self._timeline.open
         # A baseline that is beyond an operator's limit is only the last resort.
-        barred = [baseline.x] if limit_miss(limits, self.store.recall(baseline), None) else []
-        x = nominee(self.recommendation(), self._timeline.open, self._reliability, barred)
+        excess = self._limits.excess(baseline)
+        x = nominee(self.recommendation(), slot, self._reliability, [baseline.x] * (excess > 1))
+        if excess > 1 and (x is None or len(slot.rejected) >= STRICT_NOMINATIONS):
+            x = next(self._nearest_to_limits(excess), x)
         return None if x is None or np.array_equal(x, baseline.x) else x
+
+    def _nearest_to_limits(self, most: float) -> Iterator[Vector]:
+        """Yield those that failed only an operator's limit, by less than `most`; nearest first."""
+        slot, tuning = self._timeline.open, self._tuning
+        runs = {seen: self.store.recall(seen) for seen in slot.rejected if not seen.aborted}
+        for seen in sorted(runs, key=lambda each: self._limits.excess_in(runs[each])):
+            nearer = self._limits.excess_in(runs[seen]) < most and slot.failures(seen.x) == 1
+            if nearer and not tuning.miss(runs[seen]) and not tuning.failure(seen.x):
+                yield seen.x
 
     def _validate_nominee(self, x: Vector) -> Trial[Any] | None:
         """Validate a candidate in simulation, then perform it. If it passes, it is the winner."""
         trial = self._presenter.trial(x, "winner")
         failure, run = self._tuning.failure(x), self.store.known(trial)
-        if not failure and run and not run.aborted and (reason := self._miss(run)):
-            failure = Failure(trial, run, reason)
+        if not failure and run and not run.aborted:
+            if reason := self._tuning.miss(run):
+                failure = Failure(trial, run, reason)
+            # One that is put forward again is the nearest to a limit that none keeps.
+            elif not self._timeline.open.failures(x):
+                failure = self._limits.failure(trial, run)
         if failure is None:
             return self._observe(x, "winner")
         log.info("A candidate for the result was rejected: %s.", failure.reason)
         self.store.reject(x, failure)
         return None
-
-    def _miss(self, run: Performance) -> str | None:
-        """Return which requirements, or which of the operators' limits, a performance misses."""
-        lenient = len(self._timeline.open.rejected) >= STRICT_NOMINATIONS
-        baseline = self.store.recall(self._baseline) if lenient else None
-        return self._tuning.miss(run) or limit_miss(self._timeline.limits.values(), run, baseline)
 
     def _scenario(self, asked: Question, number: int) -> str:
         """Return the learner's choice of scenario, or else the next in turn."""

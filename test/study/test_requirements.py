@@ -8,7 +8,12 @@ import pytest
 
 from hpl_ros.robot.margins import margins
 from hpl_ros.robot.requirements import motion_requirements
+from hpl_ros.robot.spec.task import TaskSpec
+from hpl_ros.robot.task import Task
+from hpl_ros.study.messages import Command
+from hpl_ros.study.service import StudyService
 from hpl_ros.study.status import status
+from hpl_ros.study.study import Study
 
 WILD = "def cost(run):\n    return (run.state[:, 0] / run.reference[-1, 0]).max() ** -8\n"
 MASS = {
@@ -18,15 +23,18 @@ MASS = {
     "manoeuvre": {"duration": 4, "moves": [{"at": 0.2, "to": 1}]},
     "gains": {"space": "k", "k": [[9, 3]]},
 }
+PD = {"space": "pd", "pd": {"p": 9, "d": 6}}
 
 
 @pytest.fixture
 def tuned(start, play, tmp_path):
-    def run(learner="taste", judgments=8, **sections):
+    def run(learner="taste", judgments=8, limit=None, **sections):
         (tmp_path / "mass.yaml").write_text(json.dumps(MASS | sections))
         (tmp_path / "wild.py").write_text(WILD)
         given = {"task": str(tmp_path / "mass.yaml"), "oracle": f"{tmp_path}/wild.py:cost"}
         with start(learner=learner, judgments=judgments, **given) as study:
+            if limit:
+                StudyService(study).take(Command(action="limit", limit=limit))
             play(study)
             return (
                 study,
@@ -72,7 +80,7 @@ def test_requirements_that_conflict_are_named_with_how_near_it_came(tuned):
     _, state, run = tuned(judgments=3, requirements={"settling_time": 0.5, "peak_effort": 8})
     found = {each["name"]: each for each in state["requirements"]}
     missed = [name for name in ("settling_time", "peak_effort") if not found[name]["met"]]
-    assert missed and "NOT met" in state["verdict"]
+    assert len(missed) == 1 and "NOT met" in state["verdict"]
     assert all(f"{name} of" in state["verdict"] for name in missed)
     assert found["peak_effort"]["value"] == pytest.approx(np.abs(run.effort).max())
 
@@ -83,7 +91,7 @@ def test_one_number_for_all_joints_leaves_the_learner_free_when_one_joint_holds_
         judgments=3,
         robot=MASS["robot"] | two_masses | {"joints": ["x", "y"]},
         manoeuvre={"duration": 4, "moves": [{"at": 0.2, "to": {"x": 1}}]},
-        gains={"space": "pd", "pd": {"p": 9, "d": 6}},
+        gains=PD,
         requirements={"overshoot": 0.3, "settling_time": 3, "final_error": 0.1, "saturation": 0},
     )
     pairs = [each.pair for each in study.history.judgments]
@@ -91,3 +99,57 @@ def test_one_number_for_all_joints_leaves_the_learner_free_when_one_joint_holds_
     diverged = [replace(run, state=run.state + bad) for bad in (np.inf, 1e200)]
     slack = motion_requirements(study.problem.task).slack([run, *diverged])
     assert np.isfinite(slack).all() and (slack[1:].min(axis=1) < 0).all()
+
+
+@pytest.mark.parametrize("requirements", [{"overshoot": 0}, {"phase_margin": 89}])
+def test_a_limit_of_zero_or_out_of_reach_leaves_something_to_choose(tuned, requirements):
+    study, _, _ = tuned(judgments=2, requirements=requirements, gains=PD, drive={"lag": 0.2})
+    pairs = [each.pair for each in study.history.judgments]
+    assert min(np.abs(pair.a.x - pair.b.x).max() for pair in pairs) > 0.01
+
+
+def mass_task(**sections):
+    spec = MASS | sections
+    return Task("mass", TaskSpec.parse(spec, "mass"), None)
+
+
+def test_a_command_that_is_clipped_at_its_required_peak_has_room():
+    task = mass_task(limits={"effort": 4}, requirements={"peak_effort": 4})
+    run, stated = task.perform(task.start_gains), motion_requirements(task)
+    (result,) = stated.results([run])
+    assert (result.value, result.met) == (4, True) and stated.slack([run]) > 0.5
+
+
+@pytest.mark.parametrize(("ripple", "sign"), [(0.01, 1), (0.0199, 0), (0.0201, -1)])
+def test_a_ripple_at_the_edge_of_the_settling_band_passes_but_has_no_room(ripple, sign):
+    task = mass_task(requirements={"settling_time": 1})
+    run, stated = task.perform(task.start_gains), motion_requirements(task)
+    error = np.where(run.time < 0.7, -run.reference[:, 0], ripple * (abs(run.time - 2) < 0.1))
+    run = replace(run, state=run.reference + np.c_[error, 0 * error])
+    assert np.sign(stated.slack([run])) == sign and stated.results([run])[0].met == (sign >= 0)
+
+
+LONGER = [{"name": "longer", "manoeuvre": {"duration": 4, "moves": [{"at": 0.2, "to": 2}]}}]
+
+
+def test_an_operators_limit_holds_in_every_scenario_that_is_shown(tuned):
+    # The peak force is at the step: p in the nominal scenario, and 2 p in the longer one.
+    limit = {"quantity": "effort", "signal": "u1", "most": 19}
+    _, state, _ = tuned(
+        "gaussian", limit=limit, scenarios=LONGER, closing_manoeuvre=MASS["manoeuvre"]
+    )
+    peak, reported = 2 * state["gains"][0][0], state["requirements"][-1]
+    assert peak <= 19
+    assert (reported["value"], reported["scenario"]) == (pytest.approx(peak), "longer")
+
+
+def test_the_result_is_the_nearest_candidate_to_a_limit_that_none_keeps(tuned, monkeypatch):
+    offered = [[-0.1, 0], [-0.3, 0], [0.1, 0], [-0.2, 0], [-0.15, 0], [-0.05, 0]]
+
+    def next_offer(study):
+        return np.array(offered[len(study.history.timeline.open.rejected)], float)
+
+    monkeypatch.setattr(Study, "recommendation", next_offer)
+    limit = {"quantity": "effort", "signal": "u1", "most": 0.01}
+    study, state, _ = tuned("gaussian", 2, limit, gains=PD)
+    assert study.result.x == [-0.3, 0] and "NOT met: peak_effort" in state["verdict"]

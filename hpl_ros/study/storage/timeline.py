@@ -7,6 +7,9 @@ so an undo followed by the same answer changes nothing.
 
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
+from hpl_ros.common.arrays import Vector
 from hpl_ros.feedback import Answer, Feedback
 from hpl_ros.peak_limit import PeakLimit
 from hpl_ros.study.storage.events import Candidate, Inherited, ShownPair
@@ -60,6 +63,10 @@ class Slot:
         """The candidates for its pair, or for the result, that were aborted or rejected."""
         tried = (seen for seen in self.observations if seen not in self.probes)
         return [seen for seen in tried if seen.aborted or seen in self.rejected]
+
+    def failures(self, x: Vector) -> int:
+        """Return how often a vector is among those that failed."""
+        return sum(np.array_equal(x, seen.x) for seen in self.failed)
 
 
 class Timeline:
