@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from hpl_ros.common.sections import PerJoint, Section, per_joint
 from hpl_ros.performance import Performance
 from hpl_ros.problem import RequirementResult
 from hpl_ros.signals import Signals
-from hpl_ros.step_response import MoveWindows, StepResponse
+from hpl_ros.step_response import SETTLING_BAND, MoveWindows
 
 # A slack is a share of the limit, or of this if the limit is smaller.
 LEAST_SCALES = {
@@ -26,8 +27,7 @@ LARGEST_SLACK = 30.0  # of either sign; the value is then about 5e12 times the l
 RELAXED_ROOM = 1.1  # a limit that the baseline misses becomes its value times this
 SEEK_SLACK = 0.12  # a search for a baseline aims this far inside each limit
 NO_OVERSHOOT = 0.001  # what a limit of 0 means, since noise alone passes a target
-# Settling time jumps when a ripple touches the band, so a search uses this share of the band.
-SEARCHED_BAND = 0.8
+TIME_CONSTANTS_TO_SETTLE = -np.log(SETTLING_BAND)  # of a first-order response
 AT_LIMIT = 1 - 1e-6  # a command at this share of its limit is saturated
 
 
@@ -50,6 +50,21 @@ class _Limit:
     column: int
     limit: float
     unit: str
+
+
+class _Values(NamedTuple):
+    """Each is (runs, requirements). A requirement that does not apply has the value -inf.
+
+    Attributes:
+        judged: on the same side of the limit as `measured`, but fit for a search. Settling time
+            is made continuous. An effort that never saturates counts as a negative time, the
+            further it is from saturating. A peak that clipping keeps within its limit counts as 0.
+        lower_bound: whether the true value is above `measured`, since a move never settled.
+    """
+
+    measured: Matrix
+    judged: Matrix
+    lower_bound: Mask
 
 
 class MotionRequirements:
@@ -94,8 +109,8 @@ class MotionRequirements:
     def relax(self, reached: Mapping[str, Performance], room: float) -> None:
         """Raise each limit that these performances miss to at least their value, times `room`."""
         for name, run in reached.items():
-            _, judged, guarded = self._values([run])[:, 0]
-            raised = np.where(judged > self._stated, room * guarded, self._stated)
+            values = self._values([run]).judged[0]
+            raised = np.where(values > self._stated, room * values, self._stated)
             self._relaxed[name] = np.maximum(raised, self._relaxed.get(name, self._stated))
 
     def slack(self, runs: Sequence[Performance]) -> Matrix:
@@ -129,72 +144,64 @@ class MotionRequirements:
         return list(self._results(runs).values()) if len(self) else []
 
     def _results(self, runs: Sequence[Performance]) -> dict[int, RequirementResult]:
-        measured, judged, _ = np.hstack([self._values([run]) for run in runs])
+        measured, judged, lower_bound = np.hstack([self._values([run]) for run in runs])
         finished, results = not any(run.aborted for run in runs), {}
         for i, each in enumerate(self._limits):
-            worst = np.lexsort((measured[:, i], judged[:, i]))[-1]
-            shown, value = float(measured[worst, i]), float(judged[worst, i])
-            if value != -np.inf:
+            kept = judged[:, i] <= each.limit
+            worst = np.lexsort((measured[:, i], ~kept))[-1]
+            if (value := float(measured[worst, i])) != -np.inf:
                 results[i] = RequirementResult(
                     each.key,
                     each.subject,
                     each.limit,
-                    shown,
+                    value,
                     each.unit,
-                    finished and value <= each.limit,
+                    finished and bool(kept.all()),
                     runs[worst].scenario,
-                    lower_bound=value > shown,
+                    lower_bound=bool(lower_bound[worst, i]),
                 )
         return results
 
     def _slack(self, runs: list[Performance], limits: Vector) -> Matrix:
-        _, judged, guarded = self._values(runs)
-        values = np.where(judged <= limits, np.minimum(guarded, limits), guarded)
+        values = self._values(runs).judged
         with np.errstate(over="ignore", invalid="ignore"):
             slack = np.arcsinh((limits - values) / self._scales)
-        # Nothing is better than 0, so that leaves room even under a limit of 0.
+        # Nothing is better than 0, so that leaves room even under a limit near 0.
         return np.where((values == 0) | (values == -np.inf), FULL_SLACK, slack)
 
-    @np.errstate(over="ignore", invalid="ignore")
-    def _values(self, runs: list[Performance]) -> Array:
-        """Return (3, runs, requirements), for equally long runs of one scenario.
-
-        The three are the value as it is measured, as it is judged, and as it is searched on.
-        A search needs a slope where the measured value has none. So an effort that never
-        saturates counts as a negative time, the further it is from its limit.
-        A requirement that does not apply in the scenario has the value -inf.
-        """
+    def _values(self, runs: list[Performance]) -> _Values:
+        """Measure equally long runs of one scenario."""
         first, limits = runs[0], self._effort_limits
         error = np.nan_to_num(np.array([run.output_error for run in runs]))
         effort = np.nan_to_num(np.abs([run.effort for run in runs]))
         windows, peak = MoveWindows(first), effort.max(axis=1)
-        response = narrower = windows.response(error)
-        if self._spec.settling_time is not None:
-            narrower = windows.response(error / SEARCHED_BAND)
+        response = windows.response(error)
         period = float(first.time[-1]) / max(len(first.time) - 1, 1)
-        measured: dict[str, Array] = {
+        found: dict[str, Array] = {
             "overshoot": response.overshoot,
             "settling_time": response.settling_time,
             "final_error": response.final_error,
             "peak_effort": peak,
             "saturation": period * np.sum(effort >= AT_LIMIT * limits, axis=1),
         }
-        values = np.full((3, len(runs), len(self)), -np.inf)
+        measured, judged = np.full((2, len(runs), len(self)), -np.inf)
+        lower_bound = np.zeros(measured.shape, bool)
         for place, each in enumerate(self._limits):
             if not self._applies(each, first.scenario):
                 continue
             i = each.column
-            value = judged = guarded = measured[each.key][:, i]
+            measured[:, place] = value = found[each.key][:, i]
             if each.key == "settling_time":
-                judged, guarded = (_lateness(one, error, each) for one in (response, narrower))
-                guarded = np.maximum(judged, guarded)
+                excess, late = windows.lateness(error, i, each.limit)
+                share = np.maximum(excess / TIME_CONSTANTS_TO_SETTLE, -1)
+                value = each.limit + self._scales[place] * share + late
+                lower_bound[:, place] = ~response.settled[:, i]
             elif each.key == "saturation":
-                judged = guarded = value - (value == 0) * (1 - peak[:, i] / limits[i])
+                value = value - (value == 0) * (1 - peak[:, i] / limits[i])
             elif each.key == "peak_effort" and each.limit >= limits[i]:
-                # A command that is clipped at the limit needs no room below it.
-                guarded = value * (value > each.limit)
-            values[:, :, place] = value, judged, guarded
-        return values
+                value = value * (value > each.limit)
+            judged[:, place] = value
+        return _Values(measured, judged, lower_bound)
 
     def _applies(self, each: _Limit, scenario: str) -> bool:
         by_name = isinstance(getattr(self._spec, each.key), dict)
@@ -203,11 +210,3 @@ class MotionRequirements:
         moving = self._moving[scenario]
         moving = moving if moving.any() else np.any([*self._moving.values()], axis=0)
         return bool(moving[each.column] or not moving.any())
-
-
-def _lateness(response: StepResponse, error: Array, each: _Limit) -> Vector:
-    """Return the settling time. A move that never settles is later, the further off it is."""
-    seconds, size = response.settling_time[:, each.column], np.abs(error[:, :, each.column])
-    spread = size.mean(axis=1) / (size.max(axis=1) + 1e-12)
-    unsettled = np.maximum(seconds, each.limit) * (1.1 + spread)
-    return np.where(response.settled[:, each.column], seconds, unsettled)

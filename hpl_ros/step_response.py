@@ -101,6 +101,26 @@ class MoveWindows:
             final = np.sqrt(np.sum(tail**2, axis=-2) / max(tail.shape[-2], 1))
         return StepResponse(share, distance, settling, settled, final)
 
+    def lateness(self, error: Array, output: int, deadline: float) -> tuple[Array, Array]:
+        """Return two continuous measures of settling by a deadline, each the worst of the moves.
+
+        With E(t) the largest |error| from t on, over the band, they are log E(deadline) and the
+        integral of clip(log E, 0, 1) dt after it. The first is positive just if the deadline is
+        missed. Unlike the settling time, neither jumps when a ripple touches the band.
+        """
+        excess, seconds = np.full(error.shape[:-2], -np.inf), np.zeros(error.shape[:-2])
+        for move, _, rest_end in self._windows:
+            size = np.abs(error[..., move.arrival : rest_end, output])
+            if move.output == output and size.shape[-1] > 1:
+                time = self._time[move.arrival :][: size.shape[-1]]
+                due = np.searchsorted(time - time[0], deadline, side="right") - 1
+                peaks = np.maximum.accumulate(size[..., due:][..., ::-1], axis=-1)
+                with np.errstate(divide="ignore", over="ignore"):
+                    envelope = np.log(peaks / (SETTLING_BAND * abs(move.size)))
+                excess = np.maximum(excess, envelope[..., -1])
+                seconds = np.maximum(seconds, envelope.clip(0, 1).sum(-1) * (time[1] - time[0]))
+        return excess, seconds
+
     def _past_target(self, move: _Move, error: Array, end: int) -> Array:
         """Return max(0, s (y - target)) over the samples before `end`, where s is the direction."""
         direction, watched = np.sign(move.size), slice(move.first, end)

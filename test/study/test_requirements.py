@@ -120,13 +120,18 @@ def test_a_command_that_is_clipped_at_its_required_peak_has_room():
     assert (result.value, result.met) == (4, True) and stated.slack([run]) > 0.5
 
 
-@pytest.mark.parametrize(("ripple", "sign"), [(0.01, 1), (0.0199, 0), (0.0201, -1)])
-def test_a_ripple_at_the_edge_of_the_settling_band_passes_but_has_no_room(ripple, sign):
+def test_the_slack_does_not_jump_when_a_late_ripple_leaves_the_settling_band():
     task = mass_task(requirements={"settling_time": 1})
     run, stated = task.perform(task.start_gains), motion_requirements(task)
-    error = np.where(run.time < 0.7, -run.reference[:, 0], ripple * (abs(run.time - 2) < 0.1))
-    run = replace(run, state=run.reference + np.c_[error, 0 * error])
-    assert np.sign(stated.slack([run])) == sign and stated.results([run])[0].met == (sign >= 0)
+
+    def with_ripple(size):
+        error = np.where(run.time < 0.7, -run.reference[:, 0], size * (abs(run.time - 2) < 0.09))
+        return replace(run, state=run.reference + np.c_[error, 0 * error])
+
+    inside, outside = with_ripple(0.0199), with_ripple(0.0201)
+    results = [stated.results([each])[0] for each in (inside, outside)]
+    assert [(round(each.value, 2), each.met) for each in results] == [(0.5, True), (1.9, False)]
+    assert 0.01 > stated.slack([inside]) > 0 > stated.slack([outside]) > -0.01
 
 
 LONGER = [{"name": "longer", "manoeuvre": {"duration": 4, "moves": [{"at": 0.2, "to": 2}]}}]
