@@ -12,7 +12,7 @@ from hpl_ros.common.sections import PerJoint, Section, per_joint
 from hpl_ros.performance import Performance
 from hpl_ros.problem import RequirementResult
 from hpl_ros.signals import Signals
-from hpl_ros.step_response import SETTLING_BAND, MoveWindows
+from hpl_ros.step_response import SETTLING_BAND, TIME_DECIMALS, MoveWindows
 
 # A slack is a share of the limit, or of this if the limit is smaller.
 LEAST_SCALES = {
@@ -177,12 +177,13 @@ class MotionRequirements:
         windows, peak = MoveWindows(first), effort.max(axis=1)
         response = windows.response(error)
         period = float(first.time[-1]) / max(len(first.time) - 1, 1)
+        saturated = period * np.sum(effort >= AT_LIMIT * limits, axis=1)
         found: dict[str, Array] = {
             "overshoot": response.overshoot,
             "settling_time": response.settling_time,
             "final_error": response.final_error,
             "peak_effort": peak,
-            "saturation": period * np.sum(effort >= AT_LIMIT * limits, axis=1),
+            "saturation": saturated.round(TIME_DECIMALS),
         }
         measured, judged = np.full((2, len(runs), len(self)), -np.inf)
         lower_bound = np.zeros(measured.shape, bool)
@@ -197,7 +198,8 @@ class MotionRequirements:
                 value = each.limit + self._scales[place] * share + late
                 lower_bound[:, place] = ~response.settled[:, i]
             elif each.key == "saturation":
-                value = value - (value == 0) * (1 - peak[:, i] / limits[i])
+                # Under a limit of 0 s, the slack is then the share of the effort that is spare.
+                value = value - (value == 0) * self._scales[place] * (1 - peak[:, i] / limits[i])
             elif each.key == "peak_effort" and each.limit >= limits[i]:
                 value = value * (value > each.limit)
             judged[:, place] = value

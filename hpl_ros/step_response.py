@@ -17,6 +17,7 @@ SETTLING_BAND = 0.02  # share of the move, either side of its target
 SMALLEST_MOVE = 0.02  # share of the largest move in the same unit; less is ripple or noise
 FINAL_SHARE = 0.1  # of the samples, over which the final error is taken
 ROUNDING = 1e-12  # a reference that changes by less than this share of its size is at rest
+TIME_DECIMALS = 9  # durations are rounded, so that 35 samples of 0.02 s are not more than 0.7 s
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +28,8 @@ class StepResponse:
         overshoot: how far the output went past a target, as a share of that move.
         overshoot_distance: the same, in the output's unit.
         settling_time: seconds from the reference's arrival until the error stays in the band.
-        settled: False if the slowest move was still outside the band when the watch ended.
-            `settling_time` is then the time that it had, which is a lower bound.
+        settled: False if any move was still outside the band when its watch ended. That move
+            counts with the time that it had, so `settling_time` is a lower bound.
         final_error: the RMS error over the last tenth of the samples, in the output's unit.
     """
 
@@ -94,9 +95,8 @@ class MoveWindows:
                 share[..., i] = np.maximum(share[..., i], past / abs(move.size))
                 if min(rest_end, samples) - move.arrival > 1:
                     seconds, inside = self._settling(move, own[..., move.arrival : rest_end])
-                    slower = seconds > settling[..., i]
-                    settling[..., i] = np.where(slower, seconds, settling[..., i])
-                    settled[..., i] = np.where(slower, inside, settled[..., i])
+                    settling[..., i] = np.maximum(settling[..., i], seconds)
+                    settled[..., i] &= inside
             tail = error[..., -1 - int(FINAL_SHARE * samples) :, :]
             final = np.sqrt(np.sum(tail**2, axis=-2) / max(tail.shape[-2], 1))
         return StepResponse(share, distance, settling, settled, final)
@@ -112,13 +112,13 @@ class MoveWindows:
         for move, _, rest_end in self._windows:
             size = np.abs(error[..., move.arrival : rest_end, output])
             if move.output == output and size.shape[-1] > 1:
-                time = self._time[move.arrival :][: size.shape[-1]]
-                due = np.searchsorted(time - time[0], deadline, side="right") - 1
+                time = self._since_arrival(move)[: size.shape[-1]]
+                due = np.searchsorted(time, deadline, side="right") - 1
                 peaks = np.maximum.accumulate(size[..., due:][..., ::-1], axis=-1)
                 with np.errstate(divide="ignore", over="ignore"):
                     envelope = np.log(peaks / (SETTLING_BAND * abs(move.size)))
                 excess = np.maximum(excess, envelope[..., -1])
-                seconds = np.maximum(seconds, envelope.clip(0, 1).sum(-1) * (time[1] - time[0]))
+                seconds = np.maximum(seconds, envelope.clip(0, 1).sum(-1) * time[1])
         return excess, seconds
 
     def _past_target(self, move: _Move, error: Array, end: int) -> Array:
@@ -133,8 +133,11 @@ class MoveWindows:
         outside = ~(np.abs(error) <= SETTLING_BAND * abs(move.size))
         count = outside.shape[-1]
         entered = np.where(outside.any(axis=-1), count - outside[..., ::-1].argmax(axis=-1), 0)
+        return self._since_arrival(move)[np.minimum(entered, count - 1)], ~outside[..., -1]
+
+    def _since_arrival(self, move: _Move) -> Vector:
         time = self._time[move.arrival :]
-        return time[np.minimum(entered, count - 1)] - time[0], ~outside[..., -1]
+        return np.asarray(np.round(time - time[0], TIME_DECIMALS))
 
 
 def step_response(run: Performance) -> StepResponse:

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Literal
 
 from hpl_ros.feedback import SIDES
-from hpl_ros.problem import Tuning
+from hpl_ros.problem import RequirementResult, Tuning
 from hpl_ros.study.archive import Archive
 from hpl_ros.study.limits import OperatorLimits
 from hpl_ros.study.reliability import OperatorState, Reliability
@@ -32,21 +32,19 @@ def conclusion(archive: Archive, baseline: Candidate, tuning: Tuning) -> Conclud
     # Only a won rematch overturns a loss.
     closing: Outcome = "won" if "won" in outcomes else outcomes[0] if outcomes else "not run"
     result = winner if winner and closing != "lost" else baseline
-    requirements = tuning.results(result.x, archive.recall(result))
-    requirements += OperatorLimits(archive).results(result)
+    requirements = _requirements(archive, tuning, result)
     sentences = [_verdict(history, reliability, baseline, closing)]
     if len(outcomes) > 1:
         sentences.append(
             "That took a rematch." if closing == "won" else "A rematch did not change that."
         )
     if missed := [str(each) for each in requirements if each.stated and not each.met]:
-        rivals = ["other requirements"] * (sum(each.stated for each in requirements) > 1)
-        rivals += ["the floors"] * any(each.name.endswith("margin") for each in requirements)
-        causes = " or ".join(filter(None, [", ".join(rivals), "the ranges that were searched"]))
-        sentences.append(
-            f"Requirements NOT met: {'; '.join(missed)}. "
-            f"That is about as near as the search came. The cause may be {causes}."
-        )
+        sentences.append(f"Requirements NOT met: {'; '.join(missed)}.")
+        dropped = _requirements(archive, tuning, winner) if winner and result is not winner else []
+        if dropped and all(each.met for each in dropped if each.stated):
+            sentences.append("The dropped winner meets them all; `hpl export --loser` writes it.")
+        else:
+            sentences.append(_likely_causes(requirements))
     sentences += [
         stance_notice(name, state)
         for name, state in reliability.operators.items()
@@ -64,6 +62,17 @@ def conclusion(archive: Archive, baseline: Candidate, tuning: Tuning) -> Conclud
         [asdict(each) for each in requirements],
         loser,
     )
+
+
+def _requirements(archive: Archive, tuning: Tuning, seen: Candidate) -> list[RequirementResult]:
+    return tuning.results(seen.x, archive.recall(seen)) + OperatorLimits(archive).results(seen)
+
+
+def _likely_causes(requirements: list[RequirementResult]) -> str:
+    rivals = ["other requirements"] * (sum(each.stated for each in requirements) > 1)
+    rivals += ["the floors"] * any(each.name.endswith("margin") for each in requirements)
+    causes = " or ".join(filter(None, [", ".join(rivals), "the ranges that were searched"]))
+    return f"No candidate for the result met them all. The cause may be {causes}."
 
 
 def _verdict(

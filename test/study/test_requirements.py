@@ -120,18 +120,47 @@ def test_a_command_that_is_clipped_at_its_required_peak_has_room():
     assert (result.value, result.met) == (4, True) and stated.slack([run]) > 0.5
 
 
+def test_the_room_before_saturation_is_the_share_of_the_effort_that_is_spare():
+    task = mass_task(limits={"effort": 10}, requirements={"saturation": 0})
+    run = task.perform(task.start_gains)  # The peak force is p, which is 9.
+    assert motion_requirements(task).slack([run]).item() == pytest.approx(0.1, abs=1e-3)
+
+
 def test_the_slack_does_not_jump_when_a_late_ripple_leaves_the_settling_band():
     task = mass_task(requirements={"settling_time": 1})
     run, stated = task.perform(task.start_gains), motion_requirements(task)
 
     def with_ripple(size):
         error = np.where(run.time < 0.7, -run.reference[:, 0], size * (abs(run.time - 2) < 0.09))
-        return replace(run, state=run.reference + np.c_[error, 0 * error])
+        return with_error(run, error)
 
     inside, outside = with_ripple(0.0199), with_ripple(0.0201)
     results = [stated.results([each])[0] for each in (inside, outside)]
     assert [(round(each.value, 2), each.met) for each in results] == [(0.5, True), (1.9, False)]
     assert 0.01 > stated.slack([inside]) > 0 > stated.slack([outside]) > -0.01
+
+
+def with_error(run, error):
+    return replace(run, state=run.reference + np.c_[error, 0 * error])
+
+
+def test_a_move_that_never_settles_makes_the_settling_time_a_lower_bound():
+    moves = [{"at": 0.2, "to": 1}, {"at": 0.7, "to": 2}]
+    task = mass_task(manoeuvre={"duration": 4, "moves": moves}, requirements={"settling_time": 2})
+    run = task.perform(task.start_gains)
+    late = with_error(run, -0.5 * (abs(run.time - 0.94) < 0.75))
+    (result,) = motion_requirements(task).results([late])
+    assert not result.met and "is more than 1 s (at most 2 s)" in str(result)
+
+
+@pytest.mark.parametrize("key", ["settling_time", "saturation"])
+def test_a_time_that_equals_its_limit_is_met(key):
+    task = mass_task(limits={"effort": 4}, requirements={key: 0.7})
+    run = task.perform(task.start_gains)
+    during = abs(run.time - 0.54) < 0.35  # 35 samples of 20 ms, from the step on
+    run = replace(with_error(run, -1.0 * during), effort=4.0 * during[:, None])
+    (result,) = motion_requirements(task).results([run])
+    assert (result.value, result.met) == (0.7, True)
 
 
 LONGER = [{"name": "longer", "manoeuvre": {"duration": 4, "moves": [{"at": 0.2, "to": 2}]}}]
