@@ -22,7 +22,8 @@ class PluginLearner:
     def ask(self) -> Pair:
         with blamed_on(self._name):
             pair = self._learner.ask()
-            return Pair(self._search.vector(pair.a), self._search.vector(pair.b))
+            a, b = map(self._search.vector, (pair.a, pair.b))
+            return Pair(a, b, getattr(pair, "scenario", ""))
 
     def tell(
         self,

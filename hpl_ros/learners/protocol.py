@@ -46,7 +46,7 @@ class Recollection:
 
     Attributes:
         question: its candidates, if they are candidates of this search too.
-        metrics: each side's `portable_metrics`, unless it was performed as it would be now.
+        metrics: each side's `Features.portable`, unless it was performed as it would be now.
     """
 
     feedback: Feedback

@@ -9,15 +9,20 @@ from functools import cached_property
 
 import numpy as np
 
-from hpl_ros.common.arrays import Indices, Mask, Matrix, Vector
+from hpl_ros.common.arrays import Indices, Mask, Matrix, Vector, as_float32
+from hpl_ros.learners.taste.predictor import squared_distances
 
-SHORTLIST_SIZE = 32
+SHORTLIST_SIZE = 20
 SHORTLIST_BEST_ON_AVERAGE = 4
 MIN_CONFIDENCE = 0.8  # the probability of beating the start that a recommendation needs
 # Added to each possible improvement, so that a taste with little to improve has little regret.
 IMPROVEMENT_OFFSET = 0.15
 MAX_REGRET = 2.0
 RELIABILITY = 0.9  # of the coming answer
+LOGIT_VARIANCE = 0.7  # of the judge's error in a gap, in squared noise scales
+FOREGONE_DECAY = (
+    0.4  # how fast a pair's worth falls with its expected gap, squared and standardised
+)
 
 
 def possible_improvements(costs: Matrix) -> Vector:
@@ -47,23 +52,58 @@ def shortlist(costs: Matrix, start_is_allowed: bool, random: np.random.Generator
     return rows[(rows > 0) | start_is_allowed][:SHORTLIST_SIZE]
 
 
+def informative(
+    shown_costs: Matrix,
+    points: Matrix,
+    contenders: Matrix,
+    noise_scale: Callable[[Vector], Matrix],
+    pairs: int,
+) -> Indices:
+    """Return the rows of the pairs that would best tell the contenders apart, however poor.
+
+    The contenders are often too alike to be told apart directly. A pair that differs in the same
+    way, but by more, gives a clearer answer. If its gap g in log cost has mean m and variance v,
+    the judge's noise included, an answer moves a contender's expected regret r by a mean square of
+    about cov(r, g)^2 / v * exp(-0.4 m^2 / v). That is quick to compute for every pair.
+
+    Args:
+        shown_costs, points: each candidate's log costs and coordinates in the scenario shown.
+        contenders: (contenders, tastes) regrets.
+    """
+    mean, points = shown_costs.mean(axis=1, keepdims=True), as_float32(points)
+    deviations = (shown_costs - mean) / shown_costs.shape[1] ** 0.5
+    covariances = deviations @ (contenders - contenders.mean(axis=0)).T
+    near, far = LOGIT_VARIANCE * np.median(noise_scale(np.array([0.0, 1.0])), axis=1) ** 2
+    variance = squared_distances(deviations, deviations) + near
+    variance += (far - near) * squared_distances(points, points)
+    worth = squared_distances(covariances, covariances) / variance
+    worth *= np.exp(-FOREGONE_DECAY * (mean - mean.T) ** 2 / variance)
+    rows: list[int] = []
+    for _ in range(pairs):
+        rows += divmod(int(worth.argmax()), len(worth))
+        worth[rows[-2:]] = worth[:, rows[-2:]] = 0
+    return np.array(rows, dtype=int)
+
+
 @dataclass(frozen=True, eq=False)
 class Acquisition:
-    """Chooses the sides of a question from a shortlist of m candidates.
+    """Chooses the sides of a question from m candidates.
 
     value = exploration * information - expected regret of the judge's choice - penalties
 
     The second term is the expected utility of the best option (qEUBO), for a noisy judge.
-    Information is how far the answer would shift the shortlist's expected regrets (RMS).
+    Information is how far the answer would shift the contenders' expected regrets (RMS).
 
     Attributes:
         regret: (m, tastes), over all the scenarios.
+        contenders: (contenders, tastes) the regrets of those that may be the best.
         shown_costs: (m, tastes) log costs in the one scenario that the question shows.
         distance, penalty: (m, m) between two candidates, and for showing them together.
         noise_scale: maps (questions,) distances to (questions, tastes).
     """
 
     regret: Matrix
+    contenders: Matrix
     shown_costs: Matrix
     distance: Matrix
     penalty: Matrix
@@ -73,6 +113,7 @@ class Acquisition:
     def best(self, choices: int, required: list[Mask]) -> Indices:
         """Return the sides. For each mask of `required`, one of them is a candidate in it.
 
+        If they cannot all be met, the earlier masks come first.
         It takes the best pair, adds the best side at a time, and then reconsiders the pair.
         """
         size = len(self.regret)
@@ -84,8 +125,9 @@ class Acquisition:
         return sides
 
     def _best_of(self, questions: Indices, required: list[Mask]) -> Indices:
-        unmet = sum((~mask[questions].any(axis=1) for mask in required), np.zeros(len(questions)))
-        questions = questions[unmet == unmet.min()]
+        for mask in required:
+            met = mask[questions].any(axis=1)
+            questions = questions[met] if met.any() else questions
         return np.asarray(questions[self._value(questions).argmax()])
 
     def _value(self, questions: Indices) -> Vector:
@@ -103,7 +145,7 @@ class Acquisition:
 
     @cached_property
     def _centred(self) -> Matrix:
-        centred = self.regret - self.regret.mean(axis=0)
+        centred = self.contenders - self.contenders.mean(axis=0)
         return np.asarray(centred - centred.mean(axis=1, keepdims=True))
 
 

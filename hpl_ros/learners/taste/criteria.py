@@ -38,7 +38,7 @@ EFFORT_RATE = Criterion("smooth effort", "some snap", 2, 0.1, is_control_cost=Tr
 EFFORTS = (EFFORT, PEAK_EFFORT, EFFORT_RATE)
 # Answers often cannot tell these apart. The first of each then labels the whole group.
 RELATED_CRITERIA = (
-    (ERROR, PEAK_ERROR, LATE_ERROR, OVERSHOOT, SETTLING, DURATION),
+    (ERROR, PEAK_ERROR, LATE_ERROR, OVERSHOOT, SETTLING, RISE, DURATION),
     EFFORTS,
     (JERK, SPEED, PEAK_SPEED, RINGING),
 )

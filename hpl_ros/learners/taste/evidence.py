@@ -29,17 +29,23 @@ class Evidence:
     carried: int = 0
 
     @property
+    def ranks_anything(self) -> bool:
+        """Whether any answer was more than a tie."""
+        return any(each.kind != "tie" for answer in self.answers for each in answer.choices)
+
+    @property
     def decisive(self) -> int:
-        """How many answers had a winner."""
-        return sum(any(c.kind != "tie" for c in answer.choices) for answer in self.answers)
+        """How many of this study's own answers picked a side."""
+        own = (answer.choices for answer in self.answers[self.carried :])
+        return sum(len(choices) == 1 and choices[0].kind != "tie" for choices in own)
 
     def begins_with(self, other: "Evidence") -> bool:
         count = len(other.answers)
         if count > len(self.answers) or min(self.carried, count) != other.carried:
             return False
-        paces = ([each.pace for each in one.answers[:count][:-1]] for one in (self, other))
+        times = ([each.seconds for each in one.answers[:count][:-1]] for one in (self, other))
         same = map(Testimony.says_the_same, self.answers, other.answers)
-        return next(paces) == next(paces) and all(same)
+        return next(times) == next(times) and all(same)
 
 
 def evidence(
@@ -64,7 +70,8 @@ def evidence(
             choices = _choices(features, feedback, rows, start, abs(judgment.reliability), misfit)
             hinted = rows[SIDES.index(feedback.choice)] if feedback.choice else rows.mean(axis=0)
             asked = hint_choices(features, hinted, feedback.hints, hints) if features else []
-            yield Testimony(tuple(choices), tuple(asked), _pace(feedback.seconds, times))
+            pace = _pace(feedback.seconds, times)
+            yield Testimony(tuple(choices), tuple(asked), pace, feedback.seconds)
             hints += feedback.hints
             times += [feedback.seconds] if feedback.seconds else []
 

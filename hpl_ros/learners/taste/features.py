@@ -129,11 +129,16 @@ class Features:
         )
 
 
-def distance(features: Features | None, a: Matrix, b: Matrix) -> Vector:
-    """Return the distance between paired rows of features: the RMS log ratio of their metrics."""
+def coordinates(features: Features | None, rows: Matrix) -> Matrix:
+    """Return rows of features as points, whose distance is the RMS log ratio of their metrics."""
     if features is None:
-        return np.asarray(np.linalg.norm(a - b, axis=1))
-    return np.asarray(np.sqrt((a - b)[:, : features.metric_count] ** 2 @ features.minimise_prior))
+        return rows
+    return np.asarray(rows[:, : features.metric_count] * np.sqrt(features.minimise_prior))
+
+
+def distance(features: Features | None, a: Matrix, b: Matrix) -> Vector:
+    """Return the distance between paired rows of features."""
+    return np.asarray(np.linalg.norm(coordinates(features, a - b), axis=1))
 
 
 def principal_axes(rows: Matrix, count: int) -> Matrix:

@@ -36,7 +36,7 @@ from hpl_ros.performance import Performance
 
 DEFAULT_ACCURACY = 0.93
 MAX_RELIABILITY = 0.92  # 2 * accuracy - 1
-POSTERIOR_DRAWS = 512  # tastes that rank the candidates
+POSTERIOR_DRAWS = 384  # tastes that rank the candidates
 INITIAL_ROUNDS_FACTOR = 3
 
 
@@ -143,7 +143,7 @@ class TasteLearner:
     def outlook(self) -> Outlook:
         """Return what has been gained, what is left, and what the judge seems to want."""
         summary = self._summary()
-        decisive = summary.outcomes.evidence.decisive
+        evidence = summary.outcomes.evidence
         gained = float(np.mean(summary.costs[0] - summary.costs[summary.best]))
         earlier = summary.among(
             {s.key for s in self._dataset.shown[: -stopping.RECENT_PERFORMANCES]}
@@ -151,9 +151,9 @@ class TasteLearner:
         earlier[0] = True
         remaining = stopping.remaining_regret(summary.costs, summary.best, earlier)
         prior = summary.outcomes.prior.draw(POSTERIOR_DRAWS, stream(self._search.seed, "labels"))
-        cares = criteria.likely_labels(summary.tastes.labels() if decisive else {}, prior.labels())
-        cares = cares or summary.improved_labels()
-        threshold = stopping.regret_threshold(decisive, gained)
+        labels = summary.tastes.labels() if evidence.ranks_anything else {}
+        cares = criteria.likely_labels(labels, prior.labels()) or summary.improved_labels()
+        threshold = stopping.regret_threshold(evidence.decisive, gained)
         return Outlook(gained, remaining, remaining < threshold, cares)
 
     @cached_property

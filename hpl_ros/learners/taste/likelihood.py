@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from hpl_ros.common.arrays import Array, Indices, Matrix, Vector, as_float32
+from hpl_ros.learners.taste.answer_times import AnswerTimes
 
 MIN_TIE_LIKELIHOOD = 0.15  # a judge sometimes calls a tie, however large the difference
 MUCH_BETTER_GAP = 0.35  # in log cost; a judge says "much better" half of the time here
@@ -49,14 +50,15 @@ class HintChoice:
 
 @dataclass(frozen=True, eq=False)
 class Testimony:
-    """All that one answer says. `pace` is a factor on the judge's noise, from its time."""
+    """All that one answer says. `pace` is a factor on the judge's noise, from its `seconds`."""
 
     choices: tuple[Choice, ...]
     hints: tuple[HintChoice, ...] = ()
     pace: float = 1.0
+    seconds: float | None = None
 
     def says_the_same(self, other: "Testimony") -> bool:
-        """Compare all but the pace."""
+        """Compare all but the time."""
         ours, theirs = (
             [value for part in each.choices + each.hints for value in vars(part).values()]
             for each in (self, other)
@@ -65,7 +67,7 @@ class Testimony:
 
 
 class Likelihood:
-    """The likelihood of some answers, for many tastes at once. The last one's pace is not used.
+    """The likelihood of some answers, for many tastes at once. The last one's time is not used.
 
     A choice among k follows the multinomial logit model with a lapse rate, so no one answer can
     rule a taste out. For log costs c, a noise scale s and a reliability r,
@@ -94,11 +96,17 @@ class Likelihood:
         paces = [each.pace for each in answers[:-1]] + [1.0]
         pace = np.repeat(paces, [len(answer.choices) for answer in answers])
         signs = np.array([-1 if each.kind == "worst" else 1 for each in choices])
-        self._sharpness = as_float32(signs / pace)[:, None]
+        self._signs, self._pace = as_float32(signs)[:, None, None], as_float32(pace)[:, None]
         self._reliability = as_float32([each.reliability for each in choices])[:, None]
         self._sides = as_float32(sizes[: len(choices)])[:, None]
         self._ties = np.flatnonzero([each.kind == "tie" for each in choices])
         self._much = np.flatnonzero([each.much for each in choices])
+        timed = [each for each in answers[:-1] if each.seconds and len(each.choices) == 1]
+        self._timed = np.array([choices.index(each.choices[0]) for each in timed], dtype=int)
+        self._times = None
+        if timed:
+            seconds, hinted = zip(*((e.seconds, bool(e.hints)) for e in timed), strict=True)
+            self._times = AnswerTimes(np.array(seconds), np.array(hinted))
         self._habit = as_float32([each.habit for each in hints])[:, None]
 
     def log(self, costs: Matrix, noise_scale: Matrix, hint_share: Vector) -> Vector:
@@ -111,7 +119,12 @@ class Likelihood:
         """
         total = as_float32(np.zeros(costs.shape[1]))
         if len(self.distance):
-            total += np.log(self._of_choices(costs, noise_scale)).sum(axis=0)
+            ranked = costs[self._choice_rows]
+            gaps = (ranked[:, 1:] - ranked[:, :1]) * self._signs
+            total += np.log(self._of_choices(gaps, noise_scale)).sum(axis=0)
+            if self._times:
+                timed = self._timed
+                total += self._times.log_bayes_factor(self._leads(gaps, timed) / noise_scale[timed])
         if len(self._habit):
             ranked = costs[self._hint_rows]
             gains = np.maximum(ranked[:, :1] - ranked[:, 1:], 0) + np.float32(LEAST_HINT_GAIN)
@@ -120,10 +133,12 @@ class Likelihood:
             total += np.log(1 + hint_share * (named / self._habit - 1)).sum(axis=0)
         return total
 
-    def _of_choices(self, costs: Matrix, noise_scale: Matrix) -> Matrix:
-        ranked = costs[self._choice_rows]
-        gaps = ranked[:, 1:] - ranked[:, :1]
-        scaled = gaps * (-2 * self._sharpness / noise_scale)[:, None]
+    def _leads(self, gaps: Array, choices: Indices) -> Matrix:
+        """Return how far the side that was picked is ahead of its nearest rival."""
+        return np.asarray(np.where(self._is_rival[choices], gaps[choices], np.inf).min(axis=1))
+
+    def _of_choices(self, gaps: Array, noise_scale: Matrix) -> Matrix:
+        scaled = gaps * (-2 / (self._pace * noise_scale))[:, None]
         rivals = np.exp(np.minimum(scaled, 30)) * self._is_rival
         first = 1 / (1 + rivals.sum(axis=1))
         likelihood: Matrix = 1 + self._reliability * (self._sides * first - 1)
@@ -134,8 +149,7 @@ class Likelihood:
             clarity = (sides * squares - 1) / (sides - 1)
             likelihood[ties] = 1 - (1 - MIN_TIE_LIKELIHOOD) * self._reliability[ties] * clarity
         if len(much := self._much):
-            lead = np.where(self._is_rival[much], gaps[much], np.inf).min(axis=1)
-            clear = np.tanh((lead - MUCH_BETTER_GAP) / MUCH_BETTER_WIDTH)
+            clear = np.tanh((self._leads(gaps, much) - MUCH_BETTER_GAP) / MUCH_BETTER_WIDTH)
             likelihood[much] *= 1 + (1 - MUCH_BETTER_LAPSE) * clear
         return likelihood
 

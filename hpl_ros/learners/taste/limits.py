@@ -46,9 +46,9 @@ class FeatureLimits:
         self._columns = [channels[CRITERIA[e.quantity]][e.column(signals)] for e in limits]
         values = np.array([each.most for each in limits], dtype=float)
         self._stated = features.of_metrics(self._columns, values) - offset[self._columns]
-        excess = np.sort((self._peaks(known.features) - self._stated).max(axis=(1, 2)))
-        nearest = excess[:FEWEST_WITHIN][-1] + APPROACH_ROOM
-        self._aimed = self._stated + max(nearest, 0)
+        excess = (self._peaks(known.features) - self._stated).max(axis=1)
+        nearest = excess[np.argsort(excess.max(axis=1))[:FEWEST_WITHIN]]
+        self._aimed = self._stated + np.maximum(nearest.max(axis=0) + APPROACH_ROOM, 0)
 
     def __call__(self, pool: Pool) -> Pool:
         if not self._columns:

@@ -41,6 +41,7 @@ PEAK_CAUTION = 1.0
 MAX_PEAK_GROWTH = 1.6
 ABORTED_GROWTH_SHRINK = 0.3  # on the logarithm of that factor, for each abort
 PEAK_CRITERIA = (criteria.PEAK_ERROR, criteria.PEAK_SPEED, criteria.RINGING)
+EXPLORATION = 0.7  # low, since a question's runs also teach the motion, which matters near the best
 REQUIREMENT_CAUTION = 0.5  # standard deviations of slack
 
 
@@ -86,7 +87,7 @@ class MeasuredOutcomes:
 
     def __init__(self, dataset: Dataset, search: Search, scale: MeasuredScale, rounds: int) -> None:
         self._search, self._rounds, self._units = search, rounds, FeaturePredictor(search)
-        self._scale, self.prior = scale, scale.prior
+        self._scale, self.prior, self.exploration = scale, scale.prior, EXPLORATION
         self.features: Features | None = scale.features
         runs, features = _comparable(dataset), scale.features
         assert runs[0].run is not None

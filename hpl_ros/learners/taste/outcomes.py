@@ -20,6 +20,7 @@ class Outcomes(Protocol):
         prior: over tastes. It is the same object for as long as the features mean the same.
         scenarios, shown, weights: as in `Predictor`.
         start_is_allowed: whether the start has never aborted, and keeps the operator's limits.
+        exploration: the weight of what a question teaches, against the regret of its best side.
     """
 
     features: Features | None
@@ -29,6 +30,7 @@ class Outcomes(Protocol):
     shown: Sequence[str]
     weights: Vector
     start_is_allowed: bool
+    exploration: float
 
     def candidates(self, posterior: Posterior, random: np.random.Generator) -> Pool:
         """Return the start, and then allowed candidates that are good for the likely tastes."""

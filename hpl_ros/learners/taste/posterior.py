@@ -94,10 +94,10 @@ class Posterior:
         random = stream(seed, "taste prior")
         prior = _particles(features, random)
         models = (
-            prior(WeightedSumCost(features), 1024, 0.5),
-            prior(QuadraticCost(features), 384, 0.12),
-            prior(SetpointCost(features, reach), 1024, 0.23),
-            prior(ImitationCost(features), 512, 0.1),
+            prior(WeightedSumCost(features), 512, 0.5),
+            prior(QuadraticCost(features), 192, 0.12),
+            prior(SetpointCost(features, reach), 384, 0.23),
+            prior(ImitationCost(features), 192, 0.1),
             GaussianProcess.over_motion(features, 0.05, random),
         )
         return cls(seed, models)

@@ -16,6 +16,8 @@ from hpl_ros.learners.taste.preview_correction import PreviewCorrection
 from hpl_ros.learners.taste.safe_set import SafeSet
 
 REQUIREMENT_MARGIN = 0.04  # of slack; it grows with each result that misses a requirement
+# A model of motion learns from any informative pair; a model of the vector, only from good ones.
+EXPLORATION_WITH_FEATURES = 6.0
 SEARCH_DRAWS = 96  # tastes that guide the search
 
 
@@ -52,6 +54,7 @@ class PreviewedOutcomes:
         self._predictor, self._sample, self._rounds = design.predictor, design.sample, rounds
         predictor, sample, model = design.predictor, design.sample, design.predictor.model
         self.features, self.prior = predictor.features, design.prior
+        self.exploration = EXPLORATION_WITH_FEATURES if self.features else 0.0
         self.scenarios, self.shown, self.weights = model.scenarios, model.shown, model.weights
         start, self._width = predictor.search.start, sample.features.shape[2]
         self._performed = sum(previews.batches.values(), sample[:0])
@@ -61,7 +64,10 @@ class PreviewedOutcomes:
 
         aborted = [each for each in dataset.shown if each.aborted]
         failed = {each.key for each in aborted}
-        safe = sample[:1] + self._pool([each for each in dataset.shown if each.key not in failed])
+        # What an earlier study showed has not been performed here.
+        carried = {side for each in dataset.carried for side in each.sides}
+        performed = (each for each in dataset.shown if each not in carried)
+        safe = sample[:1] + self._pool([each for each in performed if each.key not in failed])
         aborted_xs = _rows([each.x for each in aborted], len(start))
         self._safe_set = SafeSet(predictor, safe, self._pool(aborted), aborted_xs)
 

@@ -9,12 +9,11 @@ from hpl_ros.errors import InvalidInput
 from hpl_ros.learners.protocol import Question
 from hpl_ros.learners.taste import acquisition, hints
 from hpl_ros.learners.taste.dataset import Dataset, Labelled
-from hpl_ros.learners.taste.features import distance
+from hpl_ros.learners.taste.features import coordinates
 from hpl_ros.learners.taste.predictor import squared_distances
 from hpl_ros.learners.taste.summary import PosteriorSummary
 
-# A model of motion learns from any informative pair; a model of the vector, only from good ones.
-EXPLORATION_WITH_FEATURES = 0.7
+INFORMATIVE_PAIRS = 6  # added to the shortlist, for each side after the first
 MIN_VISIBLE_DISTANCE = 0.1  # closer sides look alike, and are penalised
 AFTER_TIE_FACTOR = 1.5  # on that distance, for each tie in a row
 MOST_TIES = 2
@@ -37,43 +36,56 @@ def next_question(
     outcomes, pool = summary.outcomes, summary.pool
     name = outcomes.shown[len(dataset.judgments) % len(outcomes.shown)]
     scenario = outcomes.scenarios.index(name)
-    rows = acquisition.shortlist(summary.costs, outcomes.start_is_allowed, random)
-    if not len(rows):
+    contenders = acquisition.shortlist(summary.costs, outcomes.start_is_allowed, random)
+    if not len(contenders):
         raise InvalidInput("Every safe candidate that was found has aborted. Give a safe start.")
-    required = [_best_recording(summary, dataset, scenario)] * reuse
-    required += _answers_to_hints(summary, dataset.judgments[-1:])
-    rows = acquisition.distinct(np.concatenate([rows, *required]))
+    recording = _recordings(summary, dataset, scenario)[: int(reuse)]
+    required = [recording, *_answers_to_hints(summary, dataset.judgments[-1:], scenario)]
+    # The search goes on from what has been shown, so each question performs a contender.
+    required.append(contenders[~np.isin(contenders, recording)])
+    points = coordinates(outcomes.features, pool.features[:, scenario])
+    shown_costs, noise_scale = summary.by_scenario[:, scenario], summary.tastes.noise_scale
+    informative = acquisition.informative(
+        shown_costs,
+        points,
+        summary.regret[contenders],
+        noise_scale,
+        INFORMATIVE_PAIRS * (choices - 1),
+    )
+    rows = np.concatenate([contenders, informative, *(each[:ANSWERING_ROWS] for each in required)])
+    rows = acquisition.distinct(rows[(rows > 0) | outcomes.start_is_allowed])
 
-    features = pool.features[rows, scenario]
-    apart = np.array([distance(outcomes.features, row[None], features) for row in features])
+    apart = np.sqrt(squared_distances(points[rows], points[rows]))
     answers = [each.feedback.answer for each in dataset.judgments[: -MOST_TIES - 1 : -1]]
     ties = np.sum(np.cumprod([answer == "tie" for answer in answers]))
     alike = np.maximum(MIN_VISIBLE_DISTANCE * AFTER_TIE_FACTOR**ties - apart, 0)
     asked = _already_asked(normalise(pool.xs[rows]), dataset.judgments, normalise)
     sides = acquisition.Acquisition(
         summary.regret[rows],
-        summary.by_scenario[rows, scenario],
+        summary.regret[contenders],
+        shown_costs[rows],
         apart,
         LOOK_ALIKE_PENALTY * alike + REPEAT_PENALTY * (asked | np.eye(len(rows), dtype=bool)),
-        summary.tastes.noise_scale,
-        EXPLORATION_WITH_FEATURES if outcomes.features else 0,
+        noise_scale,
+        outcomes.exploration * (choices - 1),
     ).best(choices, [np.isin(rows, each) for each in required])
     # Otherwise the likeliest winner would tend to be on one side, and a judge could tell.
     return Question(pool.xs[rows[random.permutation(sides)]], name)
 
 
-def _best_recording(summary: PosteriorSummary, dataset: Dataset, scenario: int) -> Indices:
-    """Return the best row that has been performed in this scenario, if any has."""
+def _recordings(summary: PosteriorSummary, dataset: Dataset, scenario: int) -> Indices:
+    """Return the rows that have been performed in this scenario, best first."""
     here = (each for each in dataset.shown if each.scenario == scenario)
     keys = {each.key for each in here if each.measured is not None or each.run}
-    return _best_rows(summary, summary.among(keys), 1)
+    return _ranked(summary, summary.among(keys))
 
 
-def _answers_to_hints(summary: PosteriorSummary, latest: Sequence[Labelled]) -> list[Indices]:
-    """For each hint, return the best rows that plainly do as it asks, or as nearly as any can."""
+def _answers_to_hints(
+    summary: PosteriorSummary, latest: Sequence[Labelled], scenario: int
+) -> list[Indices]:
+    """For each hint, rank the rows that plainly do as it asks, or as nearly as any can."""
     features, pool, found = summary.outcomes.features, summary.pool, []
     for judgment in (each for each in latest if each.feedback.hints and each.reliability > 0):
-        scenario = judgment.sides[0].scenario
         hinted = summary.outcomes.predict(np.array([side.x for side in judgment.hinted]))
         for hint in judgment.feedback.hints if features and len(hinted) else ():
             assert features is not None
@@ -85,13 +97,13 @@ def _answers_to_hints(summary: PosteriorSummary, latest: Sequence[Labelled]) -> 
                 axis=0,
             )
             enough = falls >= min(VISIBLE_ANSWER, falls.max() / 2)
-            found.append(_best_rows(summary, enough & (falls > 0), ANSWERING_ROWS))
+            found.append(_ranked(summary, enough & (falls > 0)))
     return found
 
 
-def _best_rows(summary: PosteriorSummary, eligible: Mask, count: int) -> Indices:
+def _ranked(summary: PosteriorSummary, eligible: Mask) -> Indices:
     ranked = np.argsort(summary.regret.mean(axis=1))
-    return ranked[eligible[ranked] & ((ranked > 0) | summary.outcomes.start_is_allowed)][:count]
+    return ranked[eligible[ranked] & ((ranked > 0) | summary.outcomes.start_is_allowed)]
 
 
 def _already_asked(

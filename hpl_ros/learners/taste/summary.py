@@ -43,7 +43,7 @@ class PosteriorSummary:
     def best(self) -> int:
         """The row to recommend."""
         allowed = self.outcomes.start_is_allowed
-        if allowed and not self.outcomes.evidence.decisive:
+        if allowed and not self.outcomes.evidence.ranks_anything:
             return 0
         return acquisition.recommend(self.costs, allowed)
 
