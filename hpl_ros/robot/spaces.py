@@ -233,8 +233,8 @@ class PidSpace(FeedbackSpace):
         holds = (own["p"] > 0) | np.isin(self._columns["p"], body.ignorable)
         if not holds.all() or any((gains < 0).any() for gains in own.values()):
             raise InvalidInput(
-                f"The {name} space needs a start with a positive p and d on each actuator's own "
-                f"joint. Give gains.{name}, or use space:=qr."
+                f"The {name} space needs a start with a positive p on each actuator's own joint, "
+                f"and no negative gain there. Give gains.{name}, or use space:=qr."
             )
         with np.errstate(divide="ignore", invalid="ignore"):
             corner = np.nan_to_num(own["p"] / own.get("d", 0) / 2, posinf=np.inf)

@@ -15,7 +15,7 @@ Outcome = Literal["won", "lost", "undecided", "not run"]
 
 CLOSING_WORDS = {
     "won": "The winner beat {baseline} in the blind closing check.",
-    "lost": "The winner LOST to {baseline} in the blind closing check, and is dropped.",
+    "lost": "The winner LOST to {baseline} in the blind closing check.",
     "undecided": "The winner did not beat {baseline} in the blind closing check, which was even.",
     "not run": "The winner has not been compared with {baseline} in a closing check.",
 }
@@ -31,20 +31,25 @@ def conclusion(archive: Archive, baseline: Candidate, tuning: Tuning) -> Conclud
     outcomes = closing_outcomes(history, reliability)
     # Only a won rematch overturns a loss.
     closing: Outcome = "won" if "won" in outcomes else outcomes[0] if outcomes else "not run"
-    result = winner if winner and closing != "lost" else baseline
+    result = winner or baseline
     requirements = _requirements(archive, tuning, result)
     sentences = [_verdict(history, reliability, baseline, closing)]
     if len(outcomes) > 1:
         sentences.append(
             "That took a rematch." if closing == "won" else "A rematch did not change that."
         )
-    if missed := [str(each) for each in requirements if each.stated and not each.met]:
-        sentences.append(f"Requirements NOT met: {'; '.join(missed)}.")
-        dropped = _requirements(archive, tuning, winner) if winner and result is not winner else []
-        if dropped and all(each.met for each in dropped if each.stated):
-            sentences.append("The dropped winner meets them all; `hpl export --loser` writes it.")
+    if winner and closing == "lost":
+        of_baseline = _requirements(archive, tuning, baseline)
+        # Requirements hold whatever the taste.
+        if _missed(requirements) < _missed(of_baseline):
+            sentences.append(
+                "The winner is kept, since it meets a requirement that the other misses."
+            )
         else:
-            sentences.append(_likely_causes(requirements))
+            sentences.append("The winner is dropped.")
+            result, requirements = baseline, of_baseline
+    if missed := "; ".join(str(requirements[i]) for i in sorted(_missed(requirements))):
+        sentences += [f"Requirements NOT met: {missed}.", _likely_causes(requirements)]
     sentences += [
         stance_notice(name, state)
         for name, state in reliability.operators.items()
@@ -66,6 +71,10 @@ def conclusion(archive: Archive, baseline: Candidate, tuning: Tuning) -> Conclud
 
 def _requirements(archive: Archive, tuning: Tuning, seen: Candidate) -> list[RequirementResult]:
     return tuning.results(seen.x, archive.recall(seen)) + OperatorLimits(archive).results(seen)
+
+
+def _missed(requirements: list[RequirementResult]) -> set[int]:
+    return {i for i, each in enumerate(requirements) if each.stated and not each.met}
 
 
 def _likely_causes(requirements: list[RequirementResult]) -> str:

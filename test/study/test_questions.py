@@ -158,15 +158,16 @@ def test_a_limit_that_the_result_keeps_leaves_its_closing_check_standing(begin, 
         assert [each["limit"] for each in study.result.requirements] == [100]
 
 
-def test_the_verdict_says_if_only_the_dropped_winner_keeps_a_limit(begin, monkeypatch):
+def test_a_winner_that_loses_is_kept_if_only_it_keeps_a_limit(begin, monkeypatch):
     with begin(learner="gaussian", judgments=6) as study:
         monkeypatch.setattr(study, "recommendation", lambda: study.problem.start - 0.2)
         limit = {"quantity": "effort", "signal": "force", "most": 1.99}
         StudyService(study).take(Command(action="limit", limit=limit))
         forceful = Oracle(lambda run: 1 / run.effort[0, 0], JudgeNoise(), 1)
         list(tune(study, study.problem.runner, forceful))
-        assert "NOT met: peak_effort" in study.result.verdict
-        assert "The dropped winner meets them all" in study.result.verdict
+        assert (study.result.closing, study.result.loser) == ("lost", None)
+        assert study.result.parameters["parameters"]["p"] <= 1.99
+        assert "The winner is kept" in study.result.verdict
 
 
 @pytest.mark.parametrize("reuse", [0, 3])

@@ -151,6 +151,7 @@ def _tables(found: "Margins") -> str:
     if loops:
         lines += ["", "Margins, one loop at a time, at the worst pose:"]
         lines += [text_table(("", "gain factor", "phase, deg", "delay, ms"), loops)]
+        lines += [f"Disk margin, all loops at once: {found.disk:.2f}"]
     return "\n".join(lines)
 
 

@@ -1,6 +1,6 @@
 """Scenarios that are derived from a task's manoeuvre, for a task that lists none.
 
-The joints that move are dealt into two groups, and so are the joints that start off their mark,
+The joints that move are split into two groups, and so are the joints that start off their mark,
 and the directions of each push. A variation multiplies each group by a factor of its own.
 """
 
