@@ -10,7 +10,9 @@ export ROS_AUTOMATIC_DISCOVERY_RANGE = LOCALHOST
 demo: setup
 	.venv/bin/hpl demo $(SETTINGS)
 
+# The tests start hundreds of processes, which must not each compile the package.
 test: lint
+	.venv/bin/python -m compileall -q hpl_ros
 	.venv/bin/pytest --numprocesses 2 --dist worksteal --timeout 300
 
 lint: setup

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from hpl_ros.learners.taste import likelihood
+from hpl_ros.learners.taste import acquisition, likelihood
+from hpl_ros.learners.taste.answer_times import AnswerTimes
 from hpl_ros.learners.taste.likelihood import Choice, HintChoice, Likelihood
 from hpl_ros.learners.taste.surrogate import Surrogate
 
@@ -40,6 +41,29 @@ def test_a_slow_answer_says_less_once_another_has_followed():
     slow, quick = (choice([0.0, 0.15], pace=pace) for pace in (1.6, 0.75))
     assert 1 < chance([slow, even]) < chance([quick, even])
     assert chance([slow]) == chance([quick])
+
+
+def test_quick_answers_favour_the_taste_for_which_they_were_clear():
+    rng = np.random.default_rng(0)
+    gaps, hinted = rng.exponential(2, (30, 200)), np.arange(30) % 3 == 0
+    # This judge has the first taste. Their times fall by another law than the model's.
+    seconds = (2 + 5 * np.exp(-gaps[:, 0] / 2)) * rng.lognormal(0, 0.2, 30)
+    found = AnswerTimes(seconds, hinted).log_bayes_factor(gaps)
+    assert found[0] > 5 + found[1:].max()
+    # It makes no difference how long a hint takes to give.
+    slower = AnswerTimes(seconds * (1 + 0.4 * hinted), hinted).log_bayes_factor(gaps)
+    assert slower == pytest.approx(found, abs=0.01)
+    unrelated = AnswerTimes(rng.lognormal(1, 0.4, 30), hinted).log_bayes_factor(gaps)
+    assert unrelated.std() < 1
+
+
+def test_the_most_informative_pair_differs_as_the_contenders_do_but_by_more():
+    tastes = np.random.default_rng(0).standard_normal((2, 400))
+    points = np.array([[0.01, 0], [-0.01, 0], [0, 0.5], [0, -0.5], [0.3, 0], [-0.3, 0], [0.3, 0]])
+    # The last is so poor by any taste that the answer would be plain beforehand.
+    costs = points @ tastes + np.c_[[0, 0, 1, 1, 1, 1, 4]]
+    rows = acquisition.informative(costs, points, costs[:2], lambda d: np.full((2, 400), 0.1), 1)
+    assert set(rows) == {4, 5}
 
 
 def test_a_tie_favours_close_costs_and_much_better_a_wide_gap():

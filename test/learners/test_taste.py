@@ -374,6 +374,18 @@ def test_a_taste_carries_over_to_another_plant_and_is_dropped_if_it_no_longer_fi
     assert perform(learner.best()).state[:, 0].max() == pytest.approx(1.3, abs=0.08)
 
 
+def test_what_an_earlier_study_showed_does_not_count_as_performed_safely(learner, trained):
+    def top_speed(x):
+        return np.abs(perform(x).state[:, 1]).max()
+
+    for pair, answer, *_ in trained[1] * 2:
+        question = Question(np.array([pair.a, pair.b]))
+        learner.recollect(Recollection(Feedback(answer), 0.9, question, {}))
+    assert top_speed(trained[0].best()) > 2 * top_speed(START)
+    assert max(map(top_speed, learner.question(4).xs)) < 1.7 * top_speed(START)
+    assert not learner.outlook().enough
+
+
 def test_with_no_preview_it_learns_the_motion_from_the_runs_and_replays_exactly():
     live, replayed = new_learner(preview=None), new_learner(preview=None)
     for learner in (live, replayed):

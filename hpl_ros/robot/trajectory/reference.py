@@ -16,6 +16,8 @@ from hpl_ros.robot.spec.task import ManoeuvreSpec, RecordingSpec, per_joint
 # share of the shorter of it and the one before. jerk picks the profile, from -1 to 1.
 Timing = dict[str, float]
 
+CLOSEST_WAYPOINTS = 1e-6  # seconds; the spline divides by powers of each interval
+
 
 def _with_derivatives(shape: list[int]) -> Array:
     return np.array([np.pad(polynomial.polyder(shape, order), (0, order)) for order in range(3)])
@@ -128,6 +130,8 @@ def _through_waypoints(body: RobotModel, spec: ManoeuvreSpec, start: Vector, key
         positions.append(per_joint(point.to, body.joints, f"{key}.{number}.to", positions[-1]))
     times = np.array([0, *(point.at for point in spec.waypoints)])
     time = _even(times, body.dt, key)
+    if np.diff(times).min() < CLOSEST_WAYPOINTS:
+        raise InvalidInput(f"{key} has two times within a microsecond. Move them apart.")
     rest = [(1, 0 * start), (2, 0 * start)]
     spline = make_interp_spline(times, positions, k=5, bc_type=(rest, rest))
     return Curve(time, np.array([spline(time, order) for order in range(3)]))
