@@ -2,15 +2,14 @@
 
 from typing import Any
 
-import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.exceptions import InvalidParameterTypeException
 from rclpy.parameter import Parameter
 from rclpy.parameter_service import ParameterService
-from rclpy.signals import SignalHandlerOptions
 
 from hpl_ros.errors import InvalidInput
 from hpl_ros.nodes.comm.node import TypedNode
+from hpl_ros.nodes.comm.private_node import private_node
 from hpl_ros.study.settings import Settings, descriptions
 
 # rclpy declares this one on every node.
@@ -23,17 +22,9 @@ def read_settings(ros_arguments: list[str]) -> Settings:
     Only a node can read them, and they decide how DDS is to be started for the real nodes. So a
     short-lived node reads them, in a context of its own.
     """
-    context = rclpy.Context()
-    rclpy.init(args=ros_arguments, context=context, signal_handler_options=SignalHandlerOptions.NO)
-    node = rclpy.create_node(
-        "_hpl_settings", context=context, enable_rosout=False, start_parameter_services=False
-    )
-    try:
+    with private_node("_hpl_settings", ros_arguments) as node:
         _declare(node, Settings(), ignore_override=False)
         values = {name: node.get_parameter(name).value for name in descriptions()}
-    finally:
-        node.destroy_node()
-        context.shutdown()
     given = {name: value for name, value in values.items() if value != ""}
     return Settings.parse(given, "parameters")
 
