@@ -129,7 +129,13 @@ class NodeHarness:
         self.starter = self._spawn(
             [sys.executable, "-c", STARTER, self.settings.json(), *CORE, *more]
         )
-        self.until(lambda: self.live and self.progress)
+
+        def started():
+            code = self.starter.poll()
+            assert code is None, f"The starter exited with code {code}.\n{self.log.read_text()}"
+            return self.live and self.progress
+
+        self.until(started)
 
     def start(self, name, **changes):
         """Start one node, which no starter looks after."""
