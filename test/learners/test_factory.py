@@ -23,4 +23,6 @@ def test_a_plug_in_may_choose_its_scenario(tmp_path):
         "    def __init__(self, search): pass\n"
         "    def ask(self): return Pair([0.0], [1.0], 'loaded')\n"
     )
-    assert make_learner(f"{tmp_path}/mine.py:Mine", start=[0.0]).ask().scenario == "loaded"
+    assert (
+        make_learner(f"{tmp_path}/mine.py:Mine", start=[0.0], radius=1).ask().scenario == "loaded"
+    )
