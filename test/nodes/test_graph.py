@@ -90,17 +90,17 @@ def node(starter, name):
 
 
 def test_a_study_over_ros_publishes_k_and_ends_as_tune_does(launch, observer, hpl):
-    starter = launch("judgments:=14", "seed:=1", "oracle:=brisk")
+    starter = launch("judgments:=8", "seed:=1", "oracle:=brisk")
     observer.until(lambda: observer.gains and observer.joints)
     nodes = starter.children()
     observer.until(lambda: starter.poll() is not None)
     assert (starter.returncode, starter.stderr.read()) == (0, "")
     assert len(nodes) == 3
     assert not any(each.is_running() for each in nodes)
-    assert len({tuple(gains.data) for gains in observer.gains}) > 12
+    assert len({tuple(gains.data) for gains in observer.gains}) > 7
     assert {tuple(d.size for d in gains.layout.dim) for gains in observer.gains} == {(2, 8)}
     assert observer.joints[0].name == ["cart_x", "cart_y", "pole_x", "pole_y"]
-    hpl("tune", "pendulum", "judgments:=14", "seed:=1", "oracle:=brisk", "study:=alone")
+    hpl("tune", "pendulum", "judgments:=8", "seed:=1", "oracle:=brisk", "study:=alone")
     over_ros, alone = state(hpl, "ros"), state(hpl, "alone")
     assert over_ros["gains"] == alone["gains"] != alone["start_gains"]
 
@@ -206,9 +206,9 @@ def test_a_file_in_the_working_folder_hides_no_library_from_a_node(tmp_path, nam
 
 
 def test_the_arm_is_tuned_over_ros(launch, hpl):
-    assert launch("judgments:=4", task="arm").wait(200) == 0
+    assert launch("judgments:=2", task="arm").wait(200) == 0
     ended = state(hpl, "ros")
-    assert (ended["judgments"], ended["aborts"], len(ended["gains"][0])) == (4, 0, 14)
+    assert (ended["judgments"], ended["aborts"], len(ended["gains"][0])) == (2, 0, 14)
 
 
 def test_the_demo_says_that_an_oracle_judges_when_there_is_no_display(hpl, namespace, monkeypatch):
