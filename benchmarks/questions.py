@@ -68,7 +68,6 @@ PLANS = {
     "18 pairs, hints": Plan(18, hints=0.5),
     "18 pairs, wrong hints": Plan(18, "18 pairs", hints=0.5, wrong_hints=1),
     "12 of four, hints": Plan(12, choices=4, hints=0.5),
-    "15 of four": Plan(15, choices=4),
     "15 pairs, carried taste": Plan(15, carried=True),
     "robot, both sides run": Plan(30, against="", robot="live"),
     "robot, with recordings": Plan(

@@ -1,6 +1,6 @@
 """The floors: the least margins that every controller must keep, on the model at every pose."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -54,12 +54,13 @@ class MarginModel:
     def estimate(self, gains: Array) -> Matrix:
         """Return `LoopMargins.table` for a stack of stable gains, from a coarse grid."""
         size = len(self._coarse[0].frequencies) * self._actuators**2
-        tables = []
-        for some in np.array_split(gains, min(len(gains), 1 + len(gains) * size // BATCH_NUMBERS)):
-            controller = self._controller(some).linearise()
-            each = [pose.margins(controller, ESTIMATE_PEAKS).table() for pose in self._coarse]
-            tables.append(np.min(each, axis=0))
-        return np.vstack(tables)
+        batches = np.array_split(gains, min(len(gains), 1 + len(gains) * size // BATCH_NUMBERS))
+        return np.vstack([np.min([*self.estimates_by_pose(some)], axis=0) for some in batches])
+
+    def estimates_by_pose(self, gains: Array) -> Iterator[Matrix]:
+        """Yield the tables whose least entries are the `estimate`, the lightest pose first."""
+        controller = self._controller(gains).linearise()
+        return (pose.margins(controller, ESTIMATE_PEAKS).table() for pose in self._coarse)
 
     def _exact(self, data: bytes) -> LoopMargins:
         gains = np.frombuffer(data).reshape(1, self._actuators, -1)
@@ -125,11 +126,7 @@ class Floors:
 
     def __init__(self, model: MarginModel, wanted: LoopMargins, baseline: Matrix) -> None:
         self._model, self._wanted, self._baseline = model, wanted.table()[0], baseline
-        self._remembered = lru_cache(32)(
-            lambda data: bool(
-                self.probably_keep(np.frombuffer(data).reshape(1, *baseline.shape))[0]
-            )
-        )
+        self._remembered = lru_cache(32)(self._keeps_at_each_pose)
 
     def slack(self, gains: Array) -> Matrix:
         """Return log(margin / floor), by the estimate, for a stack of stable gains."""
@@ -141,6 +138,12 @@ class Floors:
     def probably_keeps(self, gains: Matrix) -> bool:
         """`probably_keep` for one K, which is asked about several times before it is performed."""
         return self._remembered(np.ascontiguousarray(gains).tobytes())
+
+    def _keeps_at_each_pose(self, data: bytes) -> bool:
+        tables = self._model.estimates_by_pose(
+            np.frombuffer(data).reshape(1, *self._baseline.shape)
+        )
+        return all((_log_ratio(each, self._estimated_floors) >= 0).all() for each in tables)
 
     def keeps(self, gains: Matrix) -> bool:
         """Return whether one stable K keeps every floor, by its exact margins."""
