@@ -18,7 +18,6 @@ from joblib import Memory, Parallel, delayed
 
 from hpl_ros import Task
 from hpl_ros.bench import Suite
-from hpl_ros.bench.run import NOISY_JUDGE
 from hpl_ros.feedback import Feedback
 from hpl_ros.judges.noise_model import JudgeNoise
 from hpl_ros.judges.oracle import Oracle
@@ -29,7 +28,6 @@ from hpl_ros.study.resume import open_study
 RESULTS = Path(__file__).resolve().parent / "results"
 # Problems on which nothing was tuned. The learners are compared on those before them.
 FOR_TRUST = range(60, 160)
-FOR_STOPPING = range(200, 300)
 
 
 @dataclass
@@ -43,7 +41,6 @@ class Outcome:
     aborts: int = 0
     verdicts: tuple = ()
     first: dict = field(default_factory=dict)
-    suggested: tuple | None = None
 
 
 def run(name, index, judges, judgments, learner, together):
@@ -58,14 +55,6 @@ def run(name, index, judges, judgments, learner, together):
         open_study(*resolve(given | {"study": folder, "judge": "oracle"})) as study,
     ):
         for pair in pairs(study, study.problem.runner):
-            outlook = (
-                study.learner_state.outlook if judgments >= 100 and not outcome.suggested else None
-            )
-            if outlook and outlook.enough:
-                outcome.suggested = (
-                    study.history.timeline.count,
-                    problem.regret_at(study.recommendation()),
-                )
             for n in range(len(judges)) if together else [(pair.number - 1) % len(judges)]:
                 answer = oracles[n].judge(pair.number, *study.store.performances(pair))
                 study.store.judge(pair, Feedback(answer), str(n), simulated=True)
@@ -134,22 +123,7 @@ def panel(studies):
     print(f"It was named: {sum(each.verdicts[2] == 'liar' for each in three)} of {len(three)}")
 
 
-def stopping(studies):
-    long = studies((NOISY_JUDGE,), 100, problems=FOR_STOPPING)
-    counts = [each.suggested[0] if each.suggested else 100 for each in long]
-    # A study that ends with a negative regret has found a better "best" than the numeric search.
-    close = sum(
-        not each.suggested or each.suggested[1] - each.regret <= 0.1 * (1 - min(each.regret, 0))
-        for each in long
-    )
-    print(f"Stopping when suggested is within 0.1 of going on to 100: {close} of {len(long)}")
-    print(f"The median suggestion: {np.median(counts):g}; none in {counts.count(100)} studies")
-    print("Regret after 100:", regrets(long))
-    print("  and below -0.05:", sum(each.regret < -0.05 for each in long))
-    print(harm(long))
-
-
-PARTS = {part.__name__: part for part in (verdicts, inverted, panel, stopping)}
+PARTS = {part.__name__: part for part in (verdicts, inverted, panel)}
 
 
 @click.command(help=__doc__)
@@ -161,10 +135,10 @@ PARTS = {part.__name__: part for part in (verdicts, inverted, panel, stopping)}
 def main(parts, count, name, workers, keep):
     remembered = Memory(keep, verbose=0).cache(run)
 
-    def studies(judges, judgments, learner="auto", together=False, problems=FOR_TRUST):
+    def studies(judges, judgments, learner="auto", together=False):
         outcomes = Parallel(workers)(
             delayed(remembered)(name, index, judges, judgments, learner, together)
-            for index in problems[:count]
+            for index in FOR_TRUST[:count]
         )
         return [Outcome(**outcome) for outcome in outcomes]
 
