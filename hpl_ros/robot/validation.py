@@ -20,6 +20,9 @@ from hpl_ros.trial import NOMINAL, Trial
 LIMIT_CYCLE_GROWTH = 1.15  # two runs of one controller may differ by this much
 # A motion below this share of the manoeuvre's largest error, or below one count, is no cycle.
 LEAST_LIMIT_CYCLE = 1e-3
+# A controller that only just finishes a derived scenario would abort in another like it. So it
+# must leave this share of the room between the reference and each limit, or half the baseline's.
+LEAST_ROOM = 0.25
 PERSISTENT = 0.7  # a cycle keeps this share of its amplitude from one third of the hold to the next
 
 
@@ -59,6 +62,9 @@ class Validation:
                 or not self._baseline(name).aborted
             ):
                 return Failure(trial, run, f"in the scenario '{name}', {run.aborted}")
+            if name in task.derived and not run.aborted and (state := self._near_limit(run)):
+                reason = f"in the scenario '{name}', {state} came too near its limit"
+                return Failure(trial, refusal(task, reason), reason)
             if name == HOLD and not run.aborted and self._cycles_more(run):
                 reason = "its limit cycle is larger than the start's"
                 return Failure(trial, refusal(task, reason), reason)
@@ -78,6 +84,18 @@ class Validation:
         if not nonlinear or HOLD not in self._scenarios:
             return np.zeros(len(sensors.resolution), dtype=bool)
         return np.asarray(limit_cycle(self._baseline(HOLD)) > self._least_cycle() / 2)
+
+    def _near_limit(self, run: Performance) -> str | None:
+        """Return a state that leaves too little room, if any does."""
+        limits = self._task.body.limits
+
+        def room(path: Matrix) -> Matrix:
+            return np.array([path.min(axis=0) - limits.low, limits.high - path.max(axis=0)])
+
+        near = room(run.state) < LEAST_ROOM * room(run.reference)
+        if near.any():
+            near &= room(run.state) < room(self._baseline(run.scenario).state) / 2
+        return next((self._task.body.states[i] for i in np.flatnonzero(near.any(axis=0))), None)
 
     def _cycles_more(self, hold: Performance) -> bool:
         allowed = LIMIT_CYCLE_GROWTH * limit_cycle(self._baseline(HOLD))
